@@ -1,0 +1,47 @@
+import type { JsonObject } from '../json/value.ts'
+import type { Agent } from './operation.ts'
+
+/** Who is calling, as the credential or the login says. Nothing in an envelope widens it. */
+export interface Caller {
+  person: string
+  workspace: string
+  /** The agent that the credential or the command line names. It goes into the envelopes built for this caller. */
+  agent?: Agent
+  /** The client that the host checked, such as `mcp`. It makes the caller an agent, and enters no envelope. */
+  client?: string
+  /** The session to record where the envelope names none. It enters no envelope. */
+  session?: string
+  /** Other people whom this caller may act for. */
+  actsFor?: readonly string[]
+  /** What the credential allows: `read`, `write`, `propose`, `review`, an action's name, or `task.*`. Absent, all. */
+  grants?: readonly string[]
+  /** The caller opened the store itself, so it may name any person, import and make tokens. */
+  trusted?: boolean
+  /** Whatever else the credential says, for scopes and the policy. */
+  claims?: JsonObject
+}
+
+export const defaultWorkspace = 'default'
+
+export function isAgent(caller: Caller): boolean {
+  return caller.agent !== undefined || caller.client !== undefined
+}
+
+export function mayActFor(caller: Caller, person: string): boolean {
+  return caller.person === person || caller.trusted === true || (caller.actsFor?.includes(person) ?? false)
+}
+
+export type Right = 'read' | 'propose' | 'write' | 'review'
+
+/** Whether the credential covers the action or kind `name`. Whoever may write may also preview and propose. */
+export function isGranted(caller: Caller, right: Right, name: string): boolean {
+  return (
+    caller.grants?.some(
+      (grant) =>
+        grant === right ||
+        grant === name ||
+        (grant === 'write' && right === 'propose') ||
+        (grant.endsWith('.*') && name.startsWith(grant.slice(0, -1))),
+    ) ?? true
+  )
+}
