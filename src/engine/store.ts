@@ -139,6 +139,8 @@ export interface Snapshot {
   changes(keys: readonly ChangeKey[]): Promise<(ChangeRow | undefined)[]>
   /** In the order of (tx, position): up to `limit` changes from `from` on, no further than the entry `lastTx`. */
   changesFrom(from: ChangeKey, lastTx: number, limit: number): Promise<ChangeRow[]>
+  /** Every collection that has rows, with those of its indexes that have entries, in order. */
+  collections(): Promise<{ collection: string; indexes: string[] }[]>
 }
 
 /** What a turn will need first, so that a store across a network can fetch it with the lock. */

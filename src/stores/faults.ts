@@ -1,0 +1,17 @@
+import { WaybillError } from '../protocol/failure.ts'
+
+/** How long a turn waits for its lock, unless the store is told otherwise. */
+export const defaultLockTimeoutMs = 15_000
+
+export function unavailable(location: string, reason: string, cause?: unknown): WaybillError {
+  return new WaybillError('store-unavailable', `The store at ${location} cannot be used: ${reason}.`, {}, { cause })
+}
+
+export function busy(location: string): WaybillError {
+  return new WaybillError('store-busy', `The store at ${location} is busy, and nothing was written. Send it again.`)
+}
+
+/** A connection serves others once its work has ended, so a straggler must not reach it. */
+export function usedTooLate(): Error {
+  return new Error('A snapshot or a turn was used after its work had ended.')
+}

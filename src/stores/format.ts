@@ -1,0 +1,24 @@
+import { WaybillError } from '../protocol/failure.ts'
+
+/** The statements that take a store from each format version to the next. The first step starts from nothing. */
+export type Migrations = readonly (readonly string[])[]
+
+/** Refuses a store that a later release has migrated. */
+export function checkFormat(location: string, found: number, migrations: Migrations): void {
+  if (found <= migrations.length) return
+  throw new WaybillError(
+    'configuration',
+    `The store at ${location} has format version ${found}, and this release of Waybill knows versions up to ` +
+      `${migrations.length}. Upgrade Waybill.`,
+  )
+}
+
+/** What brings a store from a format version to the present one, and records that it did. */
+export function stepsFrom(found: number, migrations: Migrations, formatTable: string): string[] {
+  if (found >= migrations.length) return []
+  return [...migrations.slice(found).flat(), `UPDATE ${formatTable} SET version = ${migrations.length}`]
+}
+
+export function script(statements: readonly string[]): string {
+  return statements.map((statement) => `${statement};\n`).join('\n')
+}

@@ -1,0 +1,83 @@
+import { resolve } from 'node:path'
+import type { Snapshot, Store, Turn, Wanted } from '../../engine/store.ts'
+import { WaybillError } from '../../protocol/failure.ts'
+import { emptySnapshot } from '../empty.ts'
+import { defaultLockTimeoutMs } from '../faults.ts'
+import { SqliteDatabase } from './database.ts'
+import { Scrubber } from './scrub.ts'
+import type { Session } from './session.ts'
+import { SqliteSnapshot } from './snapshot.ts'
+import { formatVersion, migrate, storedFormat, usableFormat } from './tables.ts'
+import { SqliteTurn } from './turn.ts'
+
+export interface SqliteOptions {
+  /** How long a write waits for other writers before it fails with `store-busy`. 15 seconds unless set. */
+  lockTimeoutMs?: number
+}
+
+/** Opens nothing until it is used. The first write makes the file and its folder, private to the user. */
+export function openSqliteStore(file: string, options: SqliteOptions = {}): Store {
+  if (file.trim() === '' || file === ':memory:') {
+    throw new WaybillError('configuration', 'A SQLite store needs the path of a file: it cannot be kept in memory.')
+  }
+  // The driver trims the name that it is given.
+  return new SqliteStore(new SqliteDatabase(resolve(file.trim()), options.lockTimeoutMs ?? defaultLockTimeoutMs))
+}
+
+class SqliteStore implements Store {
+  readonly #database: SqliteDatabase
+  readonly #scrubber: Scrubber
+
+  constructor(database: SqliteDatabase) {
+    this.#database = database
+    this.#scrubber = new Scrubber(database)
+  }
+
+  read<T>(workspace: string, work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    return this.#readTables((session) => work(session ? new SqliteSnapshot(session, workspace) : emptySnapshot))
+  }
+
+  write<T>(workspace: string, wanted: Wanted, work: (turn: Turn) => Promise<T>): Promise<T> {
+    let scrub = 0
+    return this.#database.write(
+      async (session) => {
+        migrate(session)
+        const outcome = await work(new SqliteTurn(session, workspace, wanted))
+        scrub = this.#scrubber.waiting(session)
+        return outcome
+      },
+      (connection) => (scrub ? this.#scrubber.run(connection, scrub) : undefined),
+    )
+  }
+
+  workspaces(): Promise<string[]> {
+    return this.#readTables(async (session) => {
+      const rows = session?.all('SELECT name FROM waybill_workspaces ORDER BY name') ?? []
+      return rows.map(([name]) => name as string)
+    })
+  }
+
+  describe(): ReturnType<Store['describe']> {
+    return this.#database.read(async (session) => ({
+      engine: 'sqlite',
+      location: this.#database.file,
+      formatVersion: (session && storedFormat(session)) || null,
+    }))
+  }
+
+  close(): Promise<void> {
+    return this.#database.close()
+  }
+
+  /** Gives `work` no session while there are no tables. Tables of an older format are migrated first. */
+  async #readTables<T>(work: (session: Session | undefined) => Promise<T>): Promise<T> {
+    const done = await this.#database.read(async (session) => {
+      const found = session ? usableFormat(session) : 0
+      if (found > 0 && found < formatVersion) return undefined
+      return { result: await work(found ? session : undefined) }
+    })
+    if (done) return done.result
+    await this.#database.write(async (session) => migrate(session))
+    return this.#readTables(work)
+  }
+}
