@@ -1,0 +1,91 @@
+import { equal, type Json, member } from '../../json/value.ts'
+import { inputBreaks, outputBreaks, type SchemaBreak } from './breaks.ts'
+import type { Lock, LockedFormat, LockedVersion } from './lock.ts'
+
+/** A difference between the lock and the definitions. */
+export interface Change {
+  subject: 'format' | 'input' | 'code'
+  /** A format's address, a command's name, or a refusal code. */
+  address: string
+  version?: number
+  /** Into the data or the input. It is empty for the whole. */
+  pointer: string
+  message: string
+  breaking: boolean
+  /** What to do about a breaking change. */
+  remedy?: string
+}
+
+type Place = Pick<Change, 'subject' | 'address' | 'version'>
+
+const safe = (place: Place, message: string): Change => ({ ...place, pointer: '', message, breaking: false })
+const whole = (message: string): SchemaBreak => ({ pointer: '', message })
+const broken = (place: Place, found: SchemaBreak, remedy: string): Change => ({
+  ...place,
+  ...found,
+  breaking: true,
+  remedy,
+})
+const same = (a: unknown, b: unknown): boolean => equal(a as Json, b as Json)
+
+/** Every difference between two locks, in the order of the file. */
+export function changesBetween(before: Lock, after: Lock): Change[] {
+  const codesOf = (lock: Lock): Record<string, true> => Object.fromEntries(lock.codes.map((code) => [code, true]))
+  return [
+    ...pairs(before.formats, after.formats).flatMap(([address, old, next]) => formatChanges(address, old, next)),
+    ...pairs(before.inputs, after.inputs).flatMap(([address, old, next]) => inputChanges(address, old, next)),
+    ...pairs(codesOf(before), codesOf(after)).flatMap(([address, old, next]) => codeChanges(address, old, next)),
+  ]
+}
+
+function pairs<T>(before: Record<string, T>, after: Record<string, T>): [string, T | undefined, T | undefined][] {
+  const names = new Set([...Object.keys(before), ...Object.keys(after)])
+  return [...names].map((name) => [name, member(before, name), member(after, name)])
+}
+
+function formatChanges(address: string, old: LockedFormat | undefined, next: LockedFormat | undefined): Change[] {
+  const newest = Math.max(0, ...Object.keys(old?.versions ?? {}).map(Number))
+  const changes = pairs(old?.versions ?? {}, next?.versions ?? {}).flatMap(([version, before, after]) =>
+    versionChanges({ subject: 'format', address, version: Number(version) }, newest, before, after),
+  )
+  if (!old || !next || old.kind === next.kind) return changes
+  const place: Place = { subject: 'format', address }
+  const message = `Its kind was ${JSON.stringify(old.kind)}, and is now ${JSON.stringify(next.kind)}.`
+  const remedy = `Keep kind: ${JSON.stringify(old.kind)}. It is the same for every version.`
+  return [newest === 0 ? safe(place, message) : broken(place, whole(message), remedy), ...changes]
+}
+
+function versionChanges(place: Place, newest: number, before?: LockedVersion, after?: LockedVersion): Change[] {
+  if (same(before, after)) return []
+  if (!before) return [safe(place, 'It is new.')]
+  if (place.version === 0) return [safe(place, `It ${after ? 'changed' : 'was dropped'}. Version 0 promises nothing.`)]
+  if (!after) {
+    if (before.deprecated !== undefined) return [safe(place, 'It was removed, after being deprecated.')]
+    const remedy = `Serve it with alsoServes({ version: ${place.version}, ... }). To retire it, first release it marked deprecated and update the lock.`
+    return [broken(place, whole('It is no longer served, and the lock does not show it as deprecated.'), remedy)]
+  }
+  const found = outputBreaks(before, after)
+  if (before.lines && !after.lines) found.push(whole('It has lost its line encoding.'))
+  const remedy =
+    place.version === newest
+      ? `Undo the change, or make it in version ${newest + 1} and keep this one with alsoServes({ version: ${newest}, ... }).`
+      : 'Undo the change: an older version stays as it was published.'
+  if (found.length > 0) return found.map((each) => broken(place, each, remedy))
+  const deprecated = before.deprecated === undefined && after.deprecated !== undefined
+  return [safe(place, deprecated ? 'It is now deprecated.' : 'It changed in a way that consumers can ignore.')]
+}
+
+function inputChanges(address: string, old?: Lock['inputs'][string], next?: Lock['inputs'][string]): Change[] {
+  const place: Place = { subject: 'input', address }
+  if (same(old, next)) return []
+  if (!old) return [safe(place, 'It is new.')]
+  const found = next ? inputBreaks(old, next) : [whole('The command was removed or renamed.')]
+  if (found.length === 0) return [safe(place, 'It changed, and still takes all that it took.')]
+  return found.map((each) => broken(place, each, 'Keep taking what it took, or add a command with another name.'))
+}
+
+function codeChanges(address: string, old?: true, next?: true): Change[] {
+  const place: Place = { subject: 'code', address }
+  if (!old) return [safe(place, 'It is new.')]
+  return next ? [] : [broken(place, whole('The code was removed or renamed.'), 'Keep it: callers branch on it.')]
+}

@@ -1,0 +1,104 @@
+import { Ajv2020 } from 'ajv/dist/2020.js'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { misfitsOf } from '../../src/output/compat/subset.ts'
+
+const names = ['a', 'b', 'ab']
+const scalars = [null, true, false, -1, 0, 1, 2, 3, 0.5, 1.5, '', 'a', 'b', 'ab']
+const name = fc.constantFrom(...names)
+const count = fc.nat(2)
+const bound = fc.constantFrom(-1, 0, 0.5, 1, 2)
+const type = fc.constantFrom('null', 'boolean', 'integer', 'number', 'string', 'array', 'object')
+
+const valuesTo = (depth) =>
+  depth === 0
+    ? fc.constantFrom(...scalars)
+    : fc.oneof(
+        valuesTo(0),
+        fc.array(valuesTo(depth - 1), { maxLength: 3 }),
+        fc.dictionary(fc.constantFrom(...names, 'c'), valuesTo(depth - 1), { maxKeys: 3, noNullPrototype: true }),
+      )
+
+function schemaOf(depth) {
+  const keywords = {
+    type: fc.oneof(type, fc.uniqueArray(type, { minLength: 1, maxLength: 3 })),
+    enum: fc.array(valuesTo(1), { minLength: 1, maxLength: 3 }),
+    const: valuesTo(1),
+    ...Object.fromEntries(['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'].map((key) => [key, bound])),
+    ...Object.fromEntries(
+      ['Length', 'Items', 'Properties', 'Contains'].flatMap((what) => [
+        [`min${what}`, count],
+        [`max${what}`, count],
+      ]),
+    ),
+    multipleOf: fc.constantFrom(0.5, 1, 2),
+    pattern: fc.constantFrom('^a', 'b$'),
+    uniqueItems: fc.boolean(),
+    required: fc.uniqueArray(name, { maxLength: 2 }),
+    dependentRequired: fc.dictionary(name, fc.uniqueArray(name, { maxLength: 1 }), { maxKeys: 1 }),
+  }
+  const choices = Object.entries(keywords).map(([key, each]) => each.map((value) => ({ [key]: value })))
+  if (depth > 0) {
+    const beside = schemaOf(depth - 1)
+    const inside = fc.oneof({ weight: 5, arbitrary: beside }, fc.constant({ $ref: '#' }))
+    const several = fc.array(beside, { minLength: 1, maxLength: 3 })
+    const nested = [
+      { anyOf: several },
+      { oneOf: several },
+      { allOf: several },
+      { not: beside },
+      Object.fromEntries(['if', 'then', 'else'].map((key) => [key, beside])),
+      { items: inside },
+      { prefixItems: fc.array(inside, { minLength: 1, maxLength: 2 }) },
+      { contains: inside },
+      { properties: fc.dictionary(name, inside, { maxKeys: 2 }) },
+      { properties: fc.dictionary(name, inside, { maxKeys: 2 }), required: keywords.required },
+      { patternProperties: fc.dictionary(keywords.pattern, inside, { maxKeys: 2 }) },
+      { additionalProperties: inside },
+      { propertyNames: beside },
+    ].map((each) => fc.record(each))
+    choices.push(...nested, ...nested)
+  }
+  const object = fc
+    .tuple(fc.option(type, { freq: 2 }), fc.array(fc.oneof(...choices), { minLength: 1, maxLength: 3 }))
+    .map(([type, parts]) => Object.assign(type ? { type } : {}, ...parts))
+  return fc.oneof({ weight: 9, arbitrary: object }, fc.boolean())
+}
+
+const runs = Number(process.env.RUNS ?? 250)
+const values = [...scalars, [], {}, ...fc.sample(valuesTo(1), 400), ...fc.sample(valuesTo(2), 400)]
+
+/** ajv loses count of `contains` beside `prefixItems` and inside a loop, so it is told the same in longer words. */
+function forOracle(schema) {
+  return JSON.parse(JSON.stringify(schema), (_, each) => {
+    if (each?.contains === undefined) return each
+    const { contains, minContains = 1, maxContains = 9, ...rest } = each
+    const counted = [{ contains, minContains, maxContains }, { minItems: minContains }]
+    return { ...rest, allOf: [...(rest.allOf ?? []), ...counted] }
+  })
+}
+
+test('whenever one random schema is proved to fit another, ajv finds no value that tells otherwise', () => {
+  const ajv = new Ajv2020({ strict: false, validateSchema: false, allErrors: true, code: { optimize: false } })
+  // Its tracking of evaluated members, which no schema here needs, generates code that throws.
+  ajv.opts.unevaluated = false
+  const schemas = fc.sample(schemaOf(2), runs).flatMap((schema) => {
+    if (typeof schema === 'boolean') return []
+    const [, ...rest] = Object.entries(schema).reverse()
+    return [schema, Object.fromEntries(rest)]
+  })
+  const judged = schemas.map((schema) => {
+    const validate = ajv.compile(forOracle(schema))
+    return { schema, takes: values.map((value) => validate(value)) }
+  })
+  let proved = 0
+  for (const [index, inner] of judged.entries()) {
+    for (const outer of judged.slice(Math.max(0, index - 20), index + 20)) {
+      if (misfitsOf(inner.schema, outer.schema).length > 0) continue
+      const missed = values.filter((_, at) => inner.takes[at] && !outer.takes[at])
+      if (missed.length > 0) expect.fail(JSON.stringify({ inner: inner.schema, outer: outer.schema, value: missed[0] }))
+      if (inner !== outer && inner.takes.includes(true) && outer.takes.includes(false)) proved++
+    }
+  }
+  expect(proved).toBeGreaterThan(runs)
+})
