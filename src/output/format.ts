@@ -12,6 +12,8 @@ export interface FormatDefinition<Address extends string, Data> {
   kind?: string
   /** A line encoding: what text mode prints, one string a line. It is a machine record, and can be pinned. */
   lines?(data: Data): Iterable<string>
+  /** It is printed as its JSON record in text mode too, and can be pinned there. */
+  alwaysJson?: boolean
   /** How a person sees it. This is presentation, and cannot be pinned. */
   text?(data: Data): string
   /** Pointers to parts of the data that carry a version of their own. `*` stands for any element. */
@@ -79,6 +81,11 @@ function serving<Address extends string, Data, Oldest>(
       return serving(current, [...older, next as OlderVersion])
     },
   }
+}
+
+/** One version of a format, by default the current one. */
+export function servedAt(format: Format, version?: number): Omit<OlderVersion, 'from'> {
+  return format.older.find((older) => older.version === version) ?? format
 }
 
 /** The data of the current version, as an older one has it. */
