@@ -15,3 +15,18 @@ export function busy(location: string): WaybillError {
 export function usedTooLate(): Error {
   return new Error('A snapshot or a turn was used after its work had ended.')
 }
+
+export function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | null)?.code ?? '')
+}
+
+/** A count or a time from a store's options. */
+export function setting<Name extends string>(
+  options: Partial<Record<NoInfer<Name>, number>>,
+  name: Name,
+  fallback: number,
+): number {
+  const value = options[name] ?? fallback
+  if (Number.isInteger(value) && value >= 1 && value <= 1e9) return value
+  throw new WaybillError('configuration', `The store's ${name} must be a whole number from 1 to 1000000000.`)
+}

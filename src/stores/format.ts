@@ -4,12 +4,12 @@ import { WaybillError } from '../protocol/failure.ts'
 export type Migrations = readonly (readonly string[])[]
 
 /** Refuses a store that a later release has migrated. */
-export function checkFormat(location: string, found: number, migrations: Migrations): void {
-  if (found <= migrations.length) return
+export function checkFormat(location: string, found: number, known: number): void {
+  if (found <= known) return
   throw new WaybillError(
     'configuration',
     `The store at ${location} has format version ${found}, and this release of Waybill knows versions up to ` +
-      `${migrations.length}. Upgrade Waybill.`,
+      `${known}. Upgrade Waybill.`,
   )
 }
 

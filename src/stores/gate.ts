@@ -20,10 +20,6 @@ export class Gate {
     }
   }
 
-  get isIdle(): boolean {
-    return this.#inside === 0
-  }
-
   #wait(timeoutMs: number, late: () => Error): Promise<void> {
     return new Promise((resolve, reject) => {
       const admit = (): void => {

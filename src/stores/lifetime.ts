@@ -6,6 +6,9 @@ export class Lifetime {
   #underWay = 0
   #onIdle: (() => void) | undefined
   #closing: Promise<void> | undefined
+  readonly #leave = (): void => {
+    if (--this.#underWay === 0) this.#onIdle?.()
+  }
 
   constructor(location: string) {
     this.#location = location
@@ -17,8 +20,14 @@ export class Lifetime {
     try {
       return await work()
     } finally {
-      if (--this.#underWay === 0) this.#onIdle?.()
+      this.#leave()
     }
+  }
+
+  /** Adds the tidying up of some work that is under way, which its caller need not wait for. */
+  waitFor(tidying: Promise<unknown>): void {
+    this.#underWay++
+    tidying.then(this.#leave, this.#leave)
   }
 
   end(release: () => void | Promise<void>): Promise<void> {

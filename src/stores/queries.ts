@@ -7,12 +7,14 @@ export interface Dialect {
   prefix: string
   /** The workspace, as its column holds it. */
   workspace: string | number
-  /** Takes a value and gives its placeholder. */
+  /** Joins each entry of `page` to its record, by one seek. */
+  joinRecord: string
+  /** Takes a value and gives the SQL that stands for it. */
   bind(value: string | number): string
 }
 
 export function scanQuery(scan: Scan, dialect: Dialect): string {
-  const { prefix, bind } = dialect
+  const { joinRecord, bind } = dialect
   const direction = scan.descending ? 'DESC' : 'ASC'
   if (scan.index === undefined) {
     return `SELECT ${recordColumns}, id AS key ${stretch(scan, dialect)} ORDER BY id ${direction} LIMIT ${bind(scan.limit)}`
@@ -20,7 +22,7 @@ export function scanQuery(scan: Scan, dialect: Dialect): string {
   const order = `ORDER BY key ${direction}, id ${direction}`
   return `SELECT ${recordColumns}, key
     FROM (SELECT workspace, collection, key, id ${stretch(scan, dialect)} ${order} LIMIT ${bind(scan.limit)}) AS page
-    JOIN ${prefix}records USING (workspace, collection, id) ${order}`
+    ${joinRecord} ${order}`
 }
 
 export function countQuery(range: Range, dialect: Dialect): string {

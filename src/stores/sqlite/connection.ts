@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type Driver from 'better-sqlite3'
 import { WaybillError } from '../../protocol/failure.ts'
-import { busy, unavailable } from '../faults.ts'
+import { busy, codeOf, unavailable } from '../faults.ts'
 
 /** One connection to a file, with its prepared statements. It never blocks on a lock. */
 export class Connection {
@@ -62,10 +62,6 @@ export function createFile(file: string): void {
   } catch (error) {
     if (!fileExists(file)) throw faultOf(file, error)
   }
-}
-
-export function codeOf(error: unknown): string {
-  return String((error as { code?: unknown } | null)?.code ?? '')
 }
 
 const reasons: [RegExp, string][] = [

@@ -1,8 +1,8 @@
 import { OutcomeUnknown } from '../../engine/store.ts'
-import { busy } from '../faults.ts'
+import { busy, codeOf } from '../faults.ts'
 import { Gate } from '../gate.ts'
 import { Lifetime } from '../lifetime.ts'
-import { type Connection, codeOf, connect, createFile, faultOf, fileExists } from './connection.ts'
+import { type Connection, connect, createFile, faultOf, fileExists } from './connection.ts'
 import { Session } from './session.ts'
 
 const mostReaders = 16

@@ -28,6 +28,7 @@ const selectOperation = `SELECT ${logColumns} FROM waybill_log WHERE workspace =
 const selectChanges = `SELECT ${changeColumns} FROM waybill_changes WHERE workspace = ?`
 const selectChange = `${selectChanges} AND tx = ? AND position = ?`
 const selectChangesFrom = `${selectChanges} AND (tx, position) >= (?, ?) AND tx <= ? ORDER BY tx, position LIMIT ?`
+const joinRecord = 'CROSS JOIN waybill_records USING (workspace, collection, id)'
 
 const withinLog = (tx: number): number => Math.max(0, Math.min(tx, greatestTx))
 
@@ -118,6 +119,6 @@ export class SqliteSnapshot implements Snapshot {
       values.push(value)
       return '?'
     }
-    return this.session.all(query({ prefix: 'waybill_', workspace: this.workspace, bind }), values)
+    return this.session.all(query({ prefix: 'waybill_', workspace: this.workspace, joinRecord, bind }), values)
   }
 }

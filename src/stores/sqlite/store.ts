@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import type { Snapshot, Store, Turn, Wanted } from '../../engine/store.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { emptySnapshot } from '../empty.ts'
-import { defaultLockTimeoutMs } from '../faults.ts'
+import { defaultLockTimeoutMs, setting } from '../faults.ts'
 import { SqliteDatabase } from './database.ts'
 import { Scrubber } from './scrub.ts'
 import type { Session } from './session.ts'
@@ -21,7 +21,9 @@ export function openSqliteStore(file: string, options: SqliteOptions = {}): Stor
     throw new WaybillError('configuration', 'A SQLite store needs the path of a file: it cannot be kept in memory.')
   }
   // The driver trims the name that it is given.
-  return new SqliteStore(new SqliteDatabase(resolve(file.trim()), options.lockTimeoutMs ?? defaultLockTimeoutMs))
+  return new SqliteStore(
+    new SqliteDatabase(resolve(file.trim()), setting(options, 'lockTimeoutMs', defaultLockTimeoutMs)),
+  )
 }
 
 class SqliteStore implements Store {

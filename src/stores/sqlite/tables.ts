@@ -64,7 +64,7 @@ export function storedFormat(session: Session): number {
 /** Like `storedFormat`, for a caller that is about to use the tables. */
 export function usableFormat(session: Session): number {
   const found = storedFormat(session)
-  checkFormat(session.connection.file, found, migrations)
+  checkFormat(session.connection.file, found, formatVersion)
   return found
 }
 
