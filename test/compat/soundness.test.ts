@@ -1,6 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { inputBreaks, outputBreaks } from '../../src/output/compat/breaks.ts'
 import { misfitsOf } from '../../src/output/compat/subset.ts'
 
 const names = ['a', 'b', 'ab']
@@ -101,4 +102,49 @@ test('whenever one random schema is proved to fit another, ajv finds no value th
     }
   }
   expect(proved).toBeGreaterThan(runs)
+})
+
+/** Schemas as a schema library writes them, few enough in kind that random pairs often fit. */
+function writtenTo(depth) {
+  const leaf = fc.constantFrom({}, { type: 'integer' }, { type: 'string' }, { enum: ['a'] }, { enum: ['a', 'b'] })
+  if (depth === 0) return leaf
+  const inside = writtenTo(depth - 1)
+  const object = fc.tuple(fc.dictionary(name, inside, { maxKeys: 2 }), count).map(([properties, needed]) => {
+    return { type: 'object', properties, required: Object.keys(properties).slice(0, needed) }
+  })
+  const union = fc.array(fc.oneof(object, leaf), { minLength: 2, maxLength: 2 }).map((anyOf) => ({ anyOf }))
+  return fc.oneof(
+    leaf,
+    object,
+    object,
+    union,
+    inside.map((items) => ({ type: 'array', items })),
+  )
+}
+
+test('a change that passes refuses no old input, and gives no output that a tolerant consumer would refuse', () => {
+  const ajv = new Ajv2020({ strict: false, validateSchema: false })
+  const strictly = (schema) =>
+    JSON.parse(JSON.stringify(schema), (_, each) =>
+      each?.properties ? { ...each, additionalProperties: false } : each,
+    )
+  const judged = fc.sample(writtenTo(2), runs / 2).map((schema) => {
+    const [open, closed] = [schema, strictly(schema)].map((each) => ajv.compile(each))
+    return { schema, open: values.map((value) => open(value)), closed: values.map((value) => closed(value)) }
+  })
+  const passed = { input: 0, output: 0 }
+  const expectWithin = (side, inner, outer, pair) => {
+    const missed = values.filter((_, at) => inner[at] && !outer[at])
+    if (missed.length > 0) expect.fail(JSON.stringify({ side, pair, value: missed[0] }))
+    if (outer.includes(false) && String(inner) !== String(outer)) passed[side]++
+  }
+  for (const [index, old] of judged.entries()) {
+    for (const next of judged.slice(index + 1, index + 50)) {
+      const pair = [old.schema, next.schema]
+      if (inputBreaks(...pair).length === 0) expectWithin('input', old.closed, next.closed, pair)
+      const outputs = pair.map((schema) => ({ schema: strictly(schema) }))
+      if (outputBreaks(...outputs).length === 0) expectWithin('output', next.closed, old.open, pair)
+    }
+  }
+  expect(Math.min(passed.input, passed.output)).toBeGreaterThan(runs / 10)
 })

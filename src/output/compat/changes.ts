@@ -48,11 +48,16 @@ function formatChanges(address: string, old: LockedFormat | undefined, next: Loc
   const changes = pairs(old?.versions ?? {}, next?.versions ?? {}).flatMap(([version, before, after]) =>
     versionChanges({ subject: 'format', address, version: Number(version) }, newest, before, after),
   )
-  if (!old || !next || old.kind === next.kind) return changes
+  if (!old || !next) return changes
   const place: Place = { subject: 'format', address }
-  const message = `Its kind was ${JSON.stringify(old.kind)}, and is now ${JSON.stringify(next.kind)}.`
-  const remedy = `Keep kind: ${JSON.stringify(old.kind)}. It is the same for every version.`
-  return [newest === 0 ? safe(place, message) : broken(place, whole(message), remedy), ...changes]
+  const settings = (['kind', 'alwaysJson'] as const).flatMap((setting) => {
+    if (old[setting] === next[setting]) return []
+    const [was, is] = [old, next].map((format) => JSON.stringify(format[setting] ?? false))
+    const message = `Its ${setting} was ${was}, and is now ${is}.`
+    if (newest === 0 || !old[setting]) return safe(place, message)
+    return broken(place, whole(message), `Keep ${setting}: ${was}. It is the same for every version.`)
+  })
+  return [...settings, ...changes]
 }
 
 function versionChanges(place: Place, newest: number, before?: LockedVersion, after?: LockedVersion): Change[] {

@@ -25,6 +25,7 @@ export interface LockedVersion extends OutputShape {
 
 export interface LockedFormat {
   kind: string
+  alwaysJson?: boolean
   versions: Record<string, LockedVersion>
 }
 
@@ -59,7 +60,7 @@ function lockFormat(format: Format, earlier: LockedFormat | undefined): LockedFo
   for (const older of format.older) {
     versions[older.version] = lockVersion(older, earlier?.versions[older.version] ?? format)
   }
-  return { kind: format.kind, versions }
+  return { kind: format.kind, ...(format.alwaysJson && { alwaysJson: true }), versions }
 }
 
 function byName<T>(entries: readonly (readonly [string, T])[]): Record<string, T> {

@@ -64,7 +64,7 @@ export function streamOutput<const E extends Expected = never>(
 function opener(command: readonly string[], options: CommandOptions<Expected>): Open {
   const { formats = [], pinFlag = '--format-version' } = options
   const pins = pinFlag ? formats.map(({ address, version }) => `${pinFlag}=${address}=${version}`) : []
-  const end = command.includes('--') ? command.lastIndexOf('--') : command.length
+  const end = command.includes('--') ? command.indexOf('--') : command.length
   return () => start(command.toSpliced(end, 0, ...pins), options)
 }
 

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { type CliProcess, DefinitionError, WaybillError } from '../entries/output.ts'
+import type { Contract } from '../output/compat/lock.ts'
+import { loadDefault } from './load.ts'
+
+const usualModules = ['.', 'src'].flatMap((folder) =>
+  ['app', 'cli'].flatMap((name) => ['ts', 'mts', 'js', 'mjs'].map((ending) => join(folder, `${name}.${ending}`))),
+)
+
+/** The module that was named, or else the first of the usual ones. */
+export function findModule(given: string | undefined, cwd: string): string {
+  const found = (given === undefined ? usualModules : [given]).find((file) => existsSync(resolve(cwd, file)))
+  if (found) return found
+  if (given !== undefined) throw new DefinitionError(`There is no file ${given}.`)
+  throw new WaybillError('usage', 'There is no app.ts or cli.ts here or in src. Name the module with the definitions.')
+}
+
+/** What the module's default export promises. Throws `configuration`. */
+export async function loadContract(file: string, process: CliProcess): Promise<Contract> {
+  // A module that runs its own CLI as it loads must not find a command to run among our arguments.
+  process.argv = process.argv.slice(0, 2)
+  const program = (await loadDefault(file, process.cwd())) as { contract?(): Contract | Promise<Contract> } | undefined
+  if (typeof program?.contract !== 'function') {
+    throw new DefinitionError(`${file} has no definitions. Export the result of defineApp or defineCli as its default.`)
+  }
+  try {
+    return await program.contract()
+  } catch (cause) {
+    // The module has its own copy of Waybill, whose errors are not of our classes.
+    throw new DefinitionError(`The definitions in ${file} cannot be read. ${(cause as Error).message}`, { cause })
+  }
+}
