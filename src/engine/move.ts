@@ -28,6 +28,7 @@ export async function copyStore(
 ): Promise<CopyProgress[]> {
   const [source, destination] = [await from.describe(), await to.describe()]
   if (source.formatVersion === null) throw refusal(`There is no store at ${source.location} to copy.`)
+  if (source.location === destination.location) throw refusal('A store cannot be copied to itself.')
 
   const workspaces = await from.workspaces()
   const present = await to.workspaces()

@@ -130,6 +130,7 @@ export const logClauses: Record<string, Clause> = {
       assert.deepEqual(await snapshot.changes([last, { tx: 1, position: 1 }, erased]), [last, undefined, erased])
       assert.deepEqual(await snapshot.changesFrom({ tx: 1, position: 1 }, 1, 9), [erased, changes[2]])
       assert.deepEqual(await snapshot.changesFrom({ tx: 1, position: 10 }, 2, 2), changes.slice(2, 4))
+      assert.deepEqual(await snapshot.changesFrom({ tx: 0, position: 0 }, 9, 2), [changes[0], erased])
     })
   },
 }

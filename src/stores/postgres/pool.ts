@@ -1,3 +1,4 @@
+import type { PoolConfig } from 'pg'
 import { WaybillError } from '../../protocol/failure.ts'
 
 /** What the store needs of a `pg` Pool. */
@@ -21,6 +22,12 @@ export function readUrl(url: string): { location: string; schema: string | undef
   const parts = urlParts.exec(url)
   if (!parts) throw malformedUrl()
   return { location: `postgres://${parts[1]}`, schema: new URLSearchParams(parts[2]).get('schema') ?? undefined }
+}
+
+export function locationOf(pool: PostgresPool): string {
+  const { connectionString, host = '', port, database = '' } = (pool as { options?: PoolConfig }).options ?? {}
+  const named = connectionString ? urlParts.exec(connectionString)?.[1] : `${host}${port ? `:${port}` : ''}/${database}`
+  return named && named !== '/' ? `postgres://${named}` : "the application's pool"
 }
 
 export function malformedUrl(): WaybillError {

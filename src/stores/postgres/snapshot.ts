@@ -120,23 +120,23 @@ export class PostgresSnapshot implements Snapshot {
 
   /** Goes with the first statement of every transaction, so that none uses a store of a later format. */
   protected loadHead(): Promise<Head | null> {
-    this.storedHead ??= this.session
-      .query(`SELECT tx, own.version, layout, format.version
-        FROM ${this.prefix}format LEFT JOIN ${this.prefix}workspaces AS own ON workspace = ${this.workspace}`)
-      .then(([cells = []]) => {
-        const [tx, version, layout, format] = cells
-        checkFormat(this.#place.location, Number(format), formatVersion)
-        return version ? ({ tx: Number(tx), version, layout } as Head) : null
-      })
+    this.storedHead ??= Promise.all([
+      this.session.query(`SELECT version FROM ${this.prefix}format`),
+      this.session.query(
+        `SELECT tx, version, layout FROM ${this.prefix}workspaces WHERE workspace = ${this.workspace}`,
+      ),
+    ]).then(([[format], [cells]]) => {
+      checkFormat(this.#place.location, Number(format?.[0]), formatVersion)
+      return cells ? ({ tx: Number(cells[0]), version: cells[1], layout: cells[2] } as Head) : null
+    })
     return this.storedHead
   }
 
   /** A FROM clause of `wanted` keys, numbered `at`, and the rows `found` for them. It seeks, whatever the statistics. */
   protected seek(key: UniqueKey, keys: readonly Cells[], selected: string): string {
-    const matches = key.columns.map((column) => `${column} = wanted.${column}`).join(' AND ')
-    return `FROM (VALUES ${tuples(keys, (at) => at)}) AS wanted (at, ${key.columns.join()}), LATERAL (
-      SELECT ${selected} FROM ${this.prefix}${key.table} WHERE ${key.workspace} = ${this.workspace} AND ${matches} LIMIT 1
-    ) AS found`
+    const found = this.#selectOne(key, selected, (at) => `wanted.${key.columns[at]}`)
+    return `FROM (VALUES ${tuples(keys, (at) => at)}) AS wanted (at, ${key.columns.join()}),
+      LATERAL (${found} LIMIT 1) AS found`
   }
 
   async #find<Row>(
@@ -147,9 +147,19 @@ export class PostgresSnapshot implements Snapshot {
   ): Promise<(Row | undefined)[]> {
     const found = new Array<Row | undefined>(keys.length).fill(undefined)
     if (keys.length === 0) return found
+    if (keys.length === 1) {
+      // A lone key is the usual case, and this is much quicker to plan.
+      const [cells] = await this.#ask(this.#selectOne(key, columns, (at) => literal(keys[0]?.[at] ?? null)))
+      return [cells && rowOf(cells)]
+    }
     const rows = await this.#ask(`SELECT found.*, at ${this.seek(key, keys, columns)}`)
     for (const cells of rows) found[Number(cells.at(-1))] = rowOf(cells)
     return found
+  }
+
+  #selectOne(key: UniqueKey, selected: string, valueAt: (at: number) => string): string {
+    const matches = key.columns.map((column, at) => `${column} = ${valueAt(at)}`).join(' AND ')
+    return `SELECT ${selected} FROM ${this.prefix}${key.table} WHERE ${key.workspace} = ${this.workspace} AND ${matches}`
   }
 
   async #ask(query: string): Promise<Cells[]> {

@@ -5,7 +5,7 @@ import { defaultLockTimeoutMs, setting, unavailable } from '../faults.ts'
 import { checkFormat } from '../format.ts'
 import { PostgresDatabase } from './database.ts'
 import { sqlState } from './faults.ts'
-import { type PostgresPool, readUrl } from './pool.ts'
+import { locationOf, type PostgresPool, readUrl } from './pool.ts'
 import { type Place, PostgresSnapshot } from './snapshot.ts'
 import { defaultSchema, formatVersion, inspect, migrate, prefixOf } from './tables.ts'
 import { PostgresTurn } from './turn.ts'
@@ -25,7 +25,7 @@ export interface PostgresOptions {
 
 /** Connects when it is first used. The first write makes the tables. A pool that was given is left open. */
 export function openPostgresStore(source: string | PostgresPool, options: PostgresOptions = {}): Store {
-  const { location, schema } = typeof source === 'string' ? readUrl(source) : { location: "the application's pool" }
+  const { location, schema } = typeof source === 'string' ? readUrl(source) : { location: locationOf(source) }
   const database = new PostgresDatabase(source, {
     location,
     connections: setting(options, 'connections', 10),

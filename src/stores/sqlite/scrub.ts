@@ -11,7 +11,7 @@ export function requestScrub(session: Session): void {
 }
 
 /**
- * Clears replaced content out of the files. `secure_delete` alone is not enough, because a page that was rebalanced
+ * Clears replaced content out of the files. `secure_delete` would not do, because a page that was rebalanced
  * keeps copies of the rows that moved away. So the file is rebuilt, and then the write-ahead log is emptied.
  */
 export class Scrubber {

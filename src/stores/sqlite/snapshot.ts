@@ -25,9 +25,12 @@ const selectHead = `SELECT own.workspace, own.tx, own.version, layout, last.tx, 
   WHERE name = ?`
 const selectRecord = `SELECT ${recordColumns} FROM waybill_records WHERE workspace = ? AND collection = ? AND id = ?`
 const selectOperation = `SELECT ${logColumns} FROM waybill_log WHERE workspace = ? AND person = ? AND operation_id = ?`
-const selectChanges = `SELECT ${changeColumns} FROM waybill_changes WHERE workspace = ?`
-const selectChange = `${selectChanges} AND tx = ? AND position = ?`
-const selectChangesFrom = `${selectChanges} AND (tx, position) >= (?, ?) AND tx <= ? ORDER BY tx, position LIMIT ?`
+const selectFirstChange = `SELECT ${changeColumns} FROM waybill_first_changes WHERE place = ${place}`
+const furtherChanges = `SELECT ${changeColumns} FROM waybill_further_changes WHERE workspace = ?`
+const selectFurtherChange = `${furtherChanges} AND tx = ? AND position = ?`
+const selectFurtherChanges = `${furtherChanges} AND (tx, position) >= (?, ?) AND tx <= ? ORDER BY tx, position LIMIT ?`
+const selectFirstChanges = `SELECT ${changeColumns} FROM waybill_first_changes WHERE place BETWEEN ${place} AND ${place}
+  ORDER BY place LIMIT ?`
 const joinRecord = 'CROSS JOIN waybill_records USING (workspace, collection, id)'
 
 const withinLog = (tx: number): number => Math.max(0, Math.min(tx, greatestTx))
@@ -90,13 +93,21 @@ export class SqliteSnapshot implements Snapshot {
 
   async changes(keys: readonly ChangeKey[]): Promise<(ChangeRow | undefined)[]> {
     return keys.map(({ tx, position }) => {
-      const cells = this.session.get(selectChange, this.workspace, tx, position)
+      const cells =
+        position === 0
+          ? this.session.get(selectFirstChange, this.workspace, withinLog(tx))
+          : this.session.get(selectFurtherChange, this.workspace, tx, position)
       return cells && changeOf(cells)
     })
   }
 
   async changesFrom(from: ChangeKey, lastTx: number, limit: number): Promise<ChangeRow[]> {
-    return this.session.all(selectChangesFrom, this.workspace, from.tx, from.position, lastTx, limit).map(changeOf)
+    const { session, workspace } = this
+    const firstTx = withinLog(from.position > 0 ? from.tx + 1 : from.tx)
+    const first = session.all(selectFirstChanges, workspace, firstTx, workspace, withinLog(lastTx), limit).map(changeOf)
+    const furthest = first[limit - 1]?.tx ?? lastTx
+    const further = session.all(selectFurtherChanges, workspace, from.tx, from.position, furthest, limit).map(changeOf)
+    return [...first, ...further].sort((a, b) => a.tx - b.tx || a.position - b.position).slice(0, limit)
   }
 
   collections(): Promise<{ collection: string; indexes: string[] }[]> {

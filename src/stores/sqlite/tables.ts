@@ -4,6 +4,7 @@ import type { Session } from './session.ts'
 /**
  * Rows that may be large live in rowid tables, where a look-up never reads a neighbour's JSON, an update dirties one
  * page and an insert is an append. A row of the log needs no index at all: its rowid is `workspace << 40 | tx`.
+ * Nor does an entry's first change, which is most often its only one.
  */
 const migrations: Migrations = [
   [
@@ -22,7 +23,12 @@ const migrations: Migrations = [
   workspace INTEGER NOT NULL, collection TEXT NOT NULL, index_name TEXT NOT NULL, key TEXT NOT NULL, id TEXT NOT NULL,
   PRIMARY KEY (workspace, collection, index_name, key, id)
 ) WITHOUT ROWID`,
-    `CREATE TABLE waybill_changes (
+    `CREATE TABLE waybill_first_changes (
+  place INTEGER PRIMARY KEY, tx INTEGER NOT NULL, position INTEGER NOT NULL,
+  collection TEXT NOT NULL, id TEXT NOT NULL, revision INTEGER NOT NULL, schema_version INTEGER NOT NULL,
+  previous_tx INTEGER, previous_position INTEGER, data TEXT
+)`,
+    `CREATE TABLE waybill_further_changes (
   workspace INTEGER NOT NULL, tx INTEGER NOT NULL, position INTEGER NOT NULL,
   collection TEXT NOT NULL, id TEXT NOT NULL, revision INTEGER NOT NULL, schema_version INTEGER NOT NULL,
   previous_tx INTEGER, previous_position INTEGER, data TEXT,

@@ -17,7 +17,10 @@ const removeRecord = 'DELETE FROM waybill_records WHERE workspace = ? AND collec
 const putRecord = `INSERT INTO waybill_records (workspace, ${recordColumns}) VALUES (?, ${placeholders(recordColumns)})
   ON CONFLICT DO UPDATE SET revision = excluded.revision, schema_version = excluded.schema_version,
     tx = excluded.tx, position = excluded.position, data = excluded.data`
-const putChange = `REPLACE INTO waybill_changes (workspace, ${changeColumns}) VALUES (?, ${placeholders(changeColumns)})`
+const putFirstChange = `REPLACE INTO waybill_first_changes (place, ${changeColumns})
+  VALUES (${place}, ${placeholders(changeColumns)})`
+const putFurtherChange = `REPLACE INTO waybill_further_changes (workspace, ${changeColumns})
+  VALUES (?, ${placeholders(changeColumns)})`
 const addLog = `INSERT INTO waybill_log (place, workspace, ${logColumns}) VALUES (${place}, ?, ${placeholders(logColumns)})`
 const amendLog = `UPDATE waybill_log SET detail = ?, answer = ? WHERE place = ${place}`
 
@@ -62,7 +65,10 @@ export class SqliteTurn extends SqliteSnapshot implements Turn {
     const { session, workspace } = this
     for (const { collection, id } of removeRecords) session.run(removeRecord, workspace, collection, id)
     for (const row of records) session.run(putRecord, workspace, ...recordCells(row))
-    for (const row of changes) session.run(putChange, workspace, ...changeCells(row))
+    for (const row of changes) {
+      if (row.position === 0) session.run(putFirstChange, workspace, row.tx, ...changeCells(row))
+      else session.run(putFurtherChange, workspace, ...changeCells(row))
+    }
   }
 
   #saveLog({ log = [], amendLog: amendments = [] }: Writes): void {
