@@ -13,6 +13,12 @@ export {
   defineCliCommand,
   type Surroundings,
 } from '../surfaces/cli/command.ts'
+export {
+  type AdaptedAction,
+  type AdapterOptions,
+  adaptCommander,
+  type CommanderAdapter,
+} from '../surfaces/cli/commander.ts'
 export type { OutputMode } from '../surfaces/cli/output-options.ts'
 export { definePlugin, type PluginDefinition } from '../surfaces/cli/plugin.ts'
 export type { CliProcess } from '../surfaces/cli/process.ts'

@@ -45,7 +45,7 @@ function readFlags(args: readonly string[], index: number, flags: readonly Flag[
   for (const token of tokensOf(args[index] as string, flags)) {
     const { flag, negated } = flagFor(token, flags)
     const inline = token.rawName.startsWith('--') ? token.value : token.value?.replace(/^=/, '')
-    if (flag && inline === undefined && !negated && isValueOf(flag, token, next)) taken = 1
+    if (flag && inline === undefined && !negated && isValueOf(flag, token, next, flags)) taken = 1
     const message = flag
       ? give(read.values[flag.owner], flag, taken ? next : inline, negated)
       : unknownFlag(token.rawName, flags)
@@ -71,9 +71,10 @@ function flagFor({ rawName }: OptionToken, flags: readonly Flag[]): { flag: Flag
 }
 
 /** What looks like a flag is never swallowed as a value: `--title --dry-run` must not become a real write. */
-function isValueOf(flag: Flag, { rawName }: OptionToken, next: string | undefined): boolean {
+function isValueOf(flag: Flag, { rawName }: OptionToken, next: string | undefined, flags: readonly Flag[]): boolean {
   if (next === undefined) return false
-  if (flag.kind !== 'switch') return !/^(--|--?[a-z][\w-]*(=.*)?)$/is.test(next)
+  if (flag.kind !== 'switch')
+    return !/^--([a-z][\w-]*(=.*)?)?$/is.test(next) && !flags.some(({ short }) => short && next === `-${short}`)
   return flag.owner !== 'output' && rawName.startsWith('--') && (next === 'true' || next === 'false')
 }
 

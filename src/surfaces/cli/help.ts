@@ -31,10 +31,9 @@ function optionOf(flag: Flag): Option {
   const { name, short, kind, schema, root, owner } = flag
   const type = alternatives(schema, root)[0]?.type
   const value = type === 'integer' || type === 'number' ? 'number' : type === 'object' ? 'json' : 'value'
-  const option = new Option('--flag', describe(flag, false))
   const long = kind === 'switch' && schema.default === true ? `--no-${name}` : `--${name}`
-  option.flags = `${short ? `-${short}, ` : ''}${long}${kind === 'switch' ? '' : ` <${value}>`}`
-  return option.helpGroup(owner === 'input' ? 'Options:' : 'Global options:')
+  const term = `${short ? `-${short}, ` : ''}${long}${kind === 'switch' ? '' : ` <${value}>`}`
+  return new Option(term, describe(flag, false)).helpGroup(owner === 'input' ? 'Options:' : 'Global options:')
 }
 
 function describe(flag: Flag, positional: boolean): string {

@@ -61,11 +61,12 @@ export async function validated(
   if (!result.issues) return result.value as JsonObject
   const sentences = result.issues.slice(0, 10).map(({ path = [], message }) => {
     const [first, ...deeper] = Array.from(path, (step) => String(typeof step === 'object' ? step.key : step))
+    const sentence = message.replace(/\.?$/, '.')
     const flag = [...positionals, ...flags].find((each) => each.member === first)
-    if (!flag) return message.replace(/\.?$/, '.')
+    if (!flag) return `${first === undefined ? '' : `${[first, ...deeper].join('/')}: `}${sentence}`
     const name = positionals.includes(flag) ? `<${flag.name}>` : `--${flag.name}`
     if (member(values, flag.member) === undefined && flag.required) return `${name} is required.`
-    return `${[name, ...deeper].join('/')}: ${message.replace(/\.?$/, '.')}`
+    return `${[name, ...deeper].join('/')}: ${sentence}`
   })
   throw new WaybillError('usage', sentences.join(' '))
 }

@@ -27,7 +27,8 @@ export function preflight(run: Run, command: CliCommand, { input, piped = false 
   const streams = formats.filter((format) => command.streams?.includes(format))
   const [primary] = formats
   if (mode === 'envelope' && primary && streams.includes(primary)) {
-    throw new WaybillError('usage', `"${command.name}" gives a stream, which one envelope cannot hold. Use -F json.`)
+    const advice = `Use ${run.program.adaptedFormatFlag ?? '-F'} json.`
+    throw new WaybillError('usage', `"${command.name}" gives a stream, which one envelope cannot hold. ${advice}`)
   }
 
   const machine = formats.filter((format) =>

@@ -6,7 +6,7 @@ import type { CliCommand } from './command.ts'
 import { machineEncoding, publisherOf, viewOf } from './records.ts'
 import type { Run } from './supervise.ts'
 import { errorView, hintsView, warningsView } from './text/notices.ts'
-import { loadRenderer } from './text/style.ts'
+import { renderView } from './text/style.ts'
 import { type View, viewOfData } from './text/view.ts'
 
 export async function printSuccess(run: Run, success: Success, command: CliCommand, input: JsonObject): Promise<void> {
@@ -20,8 +20,8 @@ export async function printSuccess(run: Run, success: Success, command: CliComma
   const encode = machineEncoding(run, format)
   if (encode) await run.stdout.write(encode(data))
   else {
-    const render = await loadRenderer(run.process.stdout, run.process.env, pretty)
-    await run.stdout.write(render(viewOf(command, format, data, input) ?? viewOfData(data)))
+    const view = viewOf(command, format, data, input) ?? viewOfData(data)
+    await run.stdout.write(await renderView({ stream: run.process.stdout, env: run.process.env, pretty }, view))
   }
   await printWarnings(run)
   if (!encode && success.hints?.length) await tell(run, hintsView(success.hints))
@@ -35,12 +35,16 @@ export async function printFailure(run: Run, failed: Failure, detail?: View): Pr
     await tell(run, errorView(failed.error, detail))
     return failed.error.exit_code
   }
-  const { data } = leanEnvelope(run.program, failed, run.versions)
-  const text = jsonOf(run, { ...envelopeOf(run, failed), data })
+  const text = failureJson(run, failed)
   await run.stdout.flush()
   if (mode === 'envelope') await run.stdout.write(text)
   else await toStderr(run, text)
   return failed.error.exit_code
+}
+
+export function failureJson(run: Run, failed: Failure): string {
+  const { data } = leanEnvelope(run.program, failed, run.versions)
+  return jsonOf(run, { ...envelopeOf(run, failed), data })
 }
 
 /** Warnings that no envelope will carry go to stderr, once. */
@@ -61,9 +65,8 @@ function jsonOf(run: Run, envelope: object): string {
 }
 
 async function tell(run: Run, view: View): Promise<void> {
-  const render = await loadRenderer(run.process.stderr, run.process.env, false)
   await run.stdout.flush()
-  await toStderr(run, render(view))
+  await toStderr(run, await renderView({ stream: run.process.stderr, env: run.process.env }, view))
 }
 
 function toStderr({ process }: Run, text: string): Promise<void> {

@@ -62,7 +62,7 @@ async function recordWriter(run: Run, command: CliCommand, format: Format, input
   const encode = machineEncoding(run, format) ?? (await textEncoding(run, command, format, input))
   const { stdout, signal } = run
   return (data) => {
-    if (stdout.fault) signal.throwIfAborted()
+    if (stdout.fault || (run.interruptedWith && !command.handlesSignal)) signal.throwIfAborted()
     return stdout.write(encode(publish(data)))
   }
 }
@@ -73,7 +73,8 @@ async function textEncoding(
   format: Format,
   input: JsonObject,
 ): Promise<(data: unknown) => string> {
-  const render = await loadRenderer(run.process.stdout, run.process.env, run.options().pretty)
+  const destination = { stream: run.process.stdout, env: run.process.env, pretty: run.options().pretty }
+  const render = await loadRenderer(destination, command.text ? undefined : '')
   return (data) => render(viewOf(command, format, data, input) ?? viewOfRecord(data))
 }
 

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import type { Publisher } from '../../output/envelope.ts'
 import type { Versions } from '../../output/pins.ts'
@@ -10,7 +11,11 @@ import { printFailure } from './print.ts'
 import { type CliProcess, claimStdout } from './process.ts'
 import { escapeText } from './text/escape.ts'
 
-export type Program = Publisher & { close?(): void | Promise<void> }
+export interface Program extends Publisher {
+  /** How `--format` is spelt, in a program that is not ours. Such a program has no built-in commands either. */
+  adaptedFormatFlag?: string
+  close?(): void | Promise<void>
+}
 
 /** One run of a program. What is learnt on the way is kept here, so that a failure at any point takes the right form. */
 export interface Run {
@@ -25,7 +30,29 @@ export interface Run {
   /** The remediation of a usage error. */
   helpCommand?: string
   handlesSignal?: boolean
+  interruptedWith?: number
+  abort(): void
   options(): OutputOptions
+}
+
+/** How long an interrupted run waits for its reader to take the rest of a record. */
+const lastWordsMs = 250
+
+export function startRun(program: Program, process: CliProcess): Run {
+  const controller = new AbortController()
+  const run: Run = {
+    program,
+    process,
+    stdout: new BatchWriter(claimStdout(process), (cause) => controller.abort(cause)),
+    signal: controller.signal,
+    startedAt: performance.now(),
+    warnings: [],
+    flags: {},
+    versions: unpinned,
+    abort: () => controller.abort(),
+    options: () => outputOptions(run.flags, process.stdout.isTTY === true),
+  }
+  return run
 }
 
 /** Does some work with stdout claimed, and turns every way that it can end into output and an exit code. */
@@ -34,29 +61,18 @@ export async function supervise(
   process: CliProcess,
   work: (run: Run) => Promise<number>,
 ): Promise<number> {
-  const abort = new AbortController()
-  const run: Run = {
-    program,
-    process,
-    stdout: new BatchWriter(claimStdout(process), (cause) => abort.abort(cause)),
-    signal: abort.signal,
-    startedAt: performance.now(),
-    warnings: [],
-    flags: {},
-    versions: unpinned,
-    options: () => outputOptions(run.flags, process.stdout.isTTY === true),
-  }
-  let interruptedWith: number | undefined
-  const interrupt = (code: number) => (): void => {
-    const waits = run.handlesSignal && interruptedWith === undefined
-    interruptedWith = code
-    abort.abort()
+  const run = startRun(program, process)
+  const { abort } = run
+  const interrupt = (code: number) => async (): Promise<void> => {
+    const waits = run.handlesSignal && run.interruptedWith === undefined
+    run.interruptedWith = code
+    abort()
     if (waits) return
-    void run.stdout.flush()
+    await Promise.race([run.stdout.flush(), delay(lastWordsMs)])
     process.exit(code)
   }
   const crash = async (thrown: unknown): Promise<void> => {
-    abort.abort()
+    abort()
     process.exit(await finish(run, await printFailure(run, failureFor(run, thrown))))
   }
   const listeners = [
@@ -70,7 +86,7 @@ export async function supervise(
     isAbort(run, thrown) ? 0 : printFailure(run, failureFor(run, thrown)),
   )
   const finished = await finish(run, ended)
-  const code = interruptedWith ?? finished
+  const code = run.interruptedWith ?? finished
   for (const [event, listener] of listeners) process.off(event, listener)
   process.exitCode = code
   return code
@@ -94,9 +110,10 @@ function isAbort({ signal }: Run, thrown: unknown): boolean {
   return signal.aborted && (thrown === signal.reason || (thrown as Error | undefined)?.name === 'AbortError')
 }
 
-function failureFor(run: Run, thrown: unknown): Failure {
+export function failureFor(run: Run, thrown: unknown): Failure {
   const failed = failureOf(run.program.name, thrown, (fault) => report(run, fault))
-  if (run.helpCommand && thrown instanceof WaybillError && thrown.code === 'usage' && !thrown.detail.remediation) {
+  const advised = thrown instanceof WaybillError && thrown.detail.remediation?.length
+  if (run.helpCommand && !advised && (failed.error.code === 'usage' || run.program.adaptedFormatFlag)) {
     failed.error.remediation = [{ command: run.helpCommand, description: 'See how it is used.' }]
   }
   return failed

@@ -3,7 +3,7 @@ import { escapeCell, escapeLine, escapeText } from './escape.ts'
 import type { Style } from './style.ts'
 import { tableLines } from './table.ts'
 import { cellOf, type Span, type View } from './view.ts'
-import { padding, widthOf } from './width.ts'
+import { padding } from './width.ts'
 
 /** The lines of a view. Every text in it is escaped here, whoever wrote it. */
 export function linesOf(view: View, style: Style): string[] {
@@ -23,13 +23,16 @@ function detailLines(object: object, style: Style): string[] {
   const members = Object.entries(object)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ({ label: escapeCell(key), value, nested: nestedView(value) }))
-  const width = members.reduce((most, { label, nested }) => (nested ? most : Math.max(most, widthOf(label))), 0)
+  const width = members.reduce((most, { label, nested }) => (nested ? most : Math.max(most, style.widthOf(label))), 0)
   return members.flatMap(({ label, value, nested }) => {
     const name = style.paint('strong', label)
     if (nested) return [name, ...linesOf(nested, { ...style, width: style.width - 2 }).map((line) => `  ${line}`)]
     const [first, ...rest] = linesOf(cellOf(value), style)
     const indent = ' '.repeat(width + 2)
-    return [`${name}${padding(width + 2, label)}${first}`.trimEnd(), ...rest.map((line) => indent + line)]
+    return [
+      `${name}${padding(width + 2, label, style.widthOf)}${first}`.trimEnd(),
+      ...rest.map((line) => indent + line),
+    ]
   })
 }
 

@@ -3,7 +3,7 @@ import { flagName } from '../flags.ts'
 import { escapeCell } from './escape.ts'
 import type { Style } from './style.ts'
 import { cellOf } from './view.ts'
-import { cutTo, padding, widthOf } from './width.ts'
+import { cutTo, type Measure, padding } from './width.ts'
 
 interface Column {
   /** The heading first. */
@@ -21,8 +21,9 @@ const widestPadding = 120
 
 /** A table that fits the terminal: wide columns are cut short, and then the last ones are left out and named. */
 export function tableLines(rows: readonly object[], keys: readonly string[] | undefined, style: Style): string[] {
+  const { widthOf } = style
   const names = keys ?? [...new Set(rows.flatMap(Object.keys))]
-  const columns = names.map((key) => columnOf(rows, key))
+  const columns = names.map((key) => columnOf(rows, key, widthOf))
   while (columns.length > 1 && span(columns.map(({ least }) => least)) > style.width) columns.pop()
   const cap = widestThatFits(columns, style.width)
   const widths = columns.map(({ width, least }) => Math.max(least, Math.min(width, cap)))
@@ -31,8 +32,8 @@ export function tableLines(rows: readonly object[], keys: readonly string[] | un
     columns
       .map(({ cells, numeric, width: whole }, index) => {
         const [width, cell] = [widths[index] as number, cells[row] as string]
-        const text = width < whole ? cutTo(width, cell) : cell
-        const space = padding(Math.min(width, widestPadding), text)
+        const text = width < whole ? cutTo(width, cell, widthOf) : cell
+        const space = padding(Math.min(width, widestPadding), text, widthOf)
         return numeric ? space + text : text + space
       })
       .join(gap)
@@ -43,11 +44,13 @@ export function tableLines(rows: readonly object[], keys: readonly string[] | un
     style.paint('strong', lineAt(0)),
     ...(style.ruled ? [style.paint('faint', rule)] : []),
     ...rows.map((_, row) => lineAt(row + 1)),
-    ...(hidden.length > 0 ? [style.paint('faint', cutTo(style.width, `Not shown: ${hidden.join(', ')}`))] : []),
+    ...(hidden.length > 0
+      ? [style.paint('faint', cutTo(style.width, `Not shown: ${hidden.join(', ')}`, widthOf))]
+      : []),
   ]
 }
 
-function columnOf(rows: readonly object[], key: string): Column {
+function columnOf(rows: readonly object[], key: string, widthOf: Measure): Column {
   const values = rows.map((row) => member(row as Record<string, unknown>, key))
   const heading = (flagName(key) || key).replaceAll('-', ' ').toUpperCase()
   const cells = [heading, ...values.map(cellOf)].map(escapeCell)

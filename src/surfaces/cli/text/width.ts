@@ -1,13 +1,19 @@
-import stringWidth from 'string-width'
+/** Gives the columns that text takes in a terminal. */
+export type Measure = (text: string) => number
 
-/** The columns that text takes in a terminal. */
-export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text)
+const isAscii = (text: string): boolean => /^[ -~]*$/.test(text)
+
+/** Unicode's width tables take longer to load than most commands take to run, so ASCII does without them. */
+export async function measureFor(sample: string | undefined): Promise<Measure> {
+  if (sample !== undefined && isAscii(sample)) return (text) => text.length
+  const { default: stringWidth } = await import('string-width')
+  return (text) => (isAscii(text) ? text.length : stringWidth(text))
 }
 
 /** Text in at most so many columns, cut between graphemes. */
-export function cutTo(width: number, text: string): string {
+export function cutTo(width: number, text: string, widthOf: Measure): string {
   if (widthOf(text) <= width) return text
+  if (isAscii(text)) return `${text.slice(0, width - 1)}…`
   let [kept, used] = ['', 1]
   for (const { segment } of new Intl.Segmenter().segment(text.slice(0, width * 16))) {
     used += widthOf(segment)
@@ -17,6 +23,6 @@ export function cutTo(width: number, text: string): string {
   return `${kept}…`
 }
 
-export function padding(width: number, text: string): string {
+export function padding(width: number, text: string, widthOf: Measure): string {
   return ' '.repeat(Math.max(0, width - widthOf(text)))
 }
