@@ -27,7 +27,7 @@ export function conformerFor(format: Format, version?: number): (data: unknown) 
   const served = servedAt(format, version)
   const root = jsonSchemaOf(served.schema, 'output', `The format "${format.address}"`)
   const exempt = (kind: Exemption['kind'], pointers: readonly string[] = []): Exemption[] =>
-    pointers.map((pointer) => ({ kind, steps: parsePointer(pointer) ?? [pointer] }))
+    pointers.map((pointer) => ({ kind, steps: parsePointer(pointer) as string[] }))
   const fit = compilerFor(root)(root, [...exempt('opaque', format.opaque), ...exempt('open', format.openEnums)])
   return (data) => {
     const fitted = fit(data)

@@ -1,3 +1,4 @@
+import { parsePointer } from '../json/pointer.ts'
 import { DefinitionError } from '../protocol/failure.ts'
 import { assertSchema, type OutputOf, type Schema } from '../protocol/schema.ts'
 
@@ -59,6 +60,8 @@ export function defineFormat<const Address extends string, Data>(
   if (!Number.isSafeInteger(version) || version < 0) {
     throw new DefinitionError(`The version of "${address}" must be a whole number from 0.`)
   }
+  const malformed = [...(definition.opaque ?? []), ...(definition.openEnums ?? [])].find((each) => !parsePointer(each))
+  if (malformed) throw new DefinitionError(`"${malformed}" in "${address}" is not a JSON Pointer. Start it with "/".`)
   assertSchema(definition.schema, `The format "${address}"`)
   return serving({ ...definition, version, kind: definition.kind ?? address.replaceAll('.', '_') }, [])
 }

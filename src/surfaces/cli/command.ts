@@ -76,7 +76,7 @@ export interface CliCommand<Input = JsonObject, F extends Format = Format, Code 
   /** Every argument after its name is handed over unread, as `input.args`. */
   passThrough?: boolean
   /** How a person sees a record. Giving nothing leaves it to the format. */
-  text?(record: Emitted<NoInfer<F>>, input: Input): View | undefined
+  text?(record: NoInfer<Emitted<F>>, input: Input): View | undefined
   /** What a person sees of an error, between its message and its remediation. */
   errorText?(error: ErrorData): View | undefined
   run(context: CliContext<Input, NoInfer<F>, NoInfer<Code>>): Ending<NoInfer<F>> | Promise<Ending<NoInfer<F>>>
