@@ -28,23 +28,36 @@ export function conformerFor(format: Format, version?: number): (data: unknown) 
   const root = jsonSchemaOf(served.schema, 'output', `The format "${format.address}"`)
   const exempt = (kind: Exemption['kind'], pointers: readonly string[] = []): Exemption[] =>
     pointers.map((pointer) => ({ kind, steps: parsePointer(pointer) as string[] }))
-  const fit = compilerFor(root)(root, [...exempt('opaque', format.opaque), ...exempt('open', format.openEnums)])
+  const [compile, opaque] = [compilerFor(root), exempt('opaque', format.opaque)]
+  const fit = compile(root, opaque)
+  // Tried second, or an open tag would let one variant of a union carry the members of another.
+  const openFit = compile(root, [...opaque, ...exempt('open', format.openEnums)])
+  const patternless = compilerFor(root, false)(root, opaque)
   return (data) => {
     const fitted = fit(data)
     if (fitted !== misfit) return fitted
-    const [issue] = issuesOf(data as Json, root)
-    const where = issue ? ` at "${toPointer(issue.path)}": ${issue.message}` : ''
+    const widened = openFit(data)
+    if (widened !== misfit) return widened
+    // A pattern loses its flags in JSON Schema, so the schema's own library has the last word.
+    const verdict = served.schema['~standard'].validate(data)
+    const issues = verdict instanceof Promise ? [] : verdict.issues
+    const unpatterned = issues ? misfit : patternless(data)
+    if (unpatterned !== misfit) return unpatterned
+    const path = Array.from(issues?.[0]?.path ?? [], (step) => String(typeof step === 'object' ? step.key : step))
+    const where = issues?.[0] ? ` at "${toPointer(path)}": ${issues[0].message}` : ''
     throw new Error(`The data does not fit version ${served.version} of ${format.address}${where}.`)
   }
 }
 
-function compilerFor(root: JsonSchema): Compile {
+function compilerFor(root: JsonSchema, withPatterns = true): Compile {
   const known = new Map<JsonSchema, Fit>()
   const build: Compile = (schema, exemptions) => {
     const here = exemptions.find(({ steps }) => steps.length === 0)?.kind
     if (here === 'opaque') return anyJson
     const options = alternatives(schema, root).map((option) => (here === 'open' ? opened(option) : option))
-    return anyOf(options.map((option) => plainFit(option, exemptions, compile)))
+    return anyOf(
+      options.map((option) => plainFit(withPatterns ? option : { ...option, pattern: undefined }, exemptions, compile)),
+    )
   }
   const compile: Compile = (schema, exemptions) => {
     if (exemptions.length > 0) return build(schema, exemptions)
@@ -82,7 +95,7 @@ function plainFit(schema: JsonSchema, exemptions: readonly Exemption[], compile:
   if (choices && !choices.some((choice) => typeof choice === 'object' && choice !== null)) {
     return (value) => (choices.includes(value as Json) ? value : misfit)
   }
-  if (choices) return checkedBy(schema, anyJson)
+  if (choices) return checkedBy(schema)
   if (schema.type === undefined) return anyJson
   const child = (step: string | number): Fit | undefined => {
     const found = childSchema(schema, step)
@@ -102,13 +115,23 @@ function plainFit(schema: JsonSchema, exemptions: readonly Exemption[], compile:
   return anyOf([schema.type].flat().map((type) => fits[type]()))
 }
 
-function checkedBy(schema: JsonSchema, fit: Fit): Fit {
-  return (value) => (fit(value) === misfit || issuesOf(value as Json, schema).length > 0 ? misfit : value)
+/** The general check, which is too slow for the common cases. */
+function checkedBy(schema: JsonSchema): Fit {
+  return (value) => (value === undefined || issuesOf(value as Json, schema).length > 0 ? misfit : value)
 }
 
-function stringFit(schema: JsonSchema): Fit {
-  const fit: Fit = (value) => (typeof value === 'string' ? value : misfit)
-  return (schema.pattern ?? schema.minLength ?? schema.maxLength) === undefined ? fit : checkedBy(schema, fit)
+function stringFit({ pattern, minLength = 0, maxLength = Infinity }: JsonSchema): Fit {
+  const form = pattern === undefined ? undefined : expressionOf(pattern)
+  const counted = checkedBy({ minLength, maxLength })
+  return (value) => {
+    if (typeof value !== 'string' || form?.test(value) === false) return misfit
+    return value.length >= 2 * minLength && value.length <= maxLength ? value : counted(value)
+  }
+}
+
+/** A schema library drops an expression's flags, so a pattern may be valid only without `u`. */
+function expressionOf(pattern: string): RegExp {
+  return new RegExp(pattern, /\\[pPu]\{/.test(pattern) ? 'u' : '')
 }
 
 function numberFit(schema: JsonSchema, isOfType: (value: unknown) => boolean): Fit {

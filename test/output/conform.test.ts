@@ -62,6 +62,21 @@ test('an opaque part goes out untouched, and an open enum may hold a new value',
   expect(() => fit([{ role: 1, document: {} }])).toThrow('does not fit')
 })
 
+test('an open tag does not let one variant carry the members of another', () => {
+  const schema = z.union([z.object({ type: z.literal('a') }), z.object({ type: z.literal('b'), secret: z.string() })])
+  expect(conform(schema, { openEnums: ['/type'] })({ type: 'a', secret: 'x' })).toEqual({ type: 'a' })
+})
+
+test.each([
+  [z.string().regex(/^[\w-.]+$/), 'a-b', 'a b'],
+  [z.string().regex(/^\p{L}+$/u), '東京', '12'],
+  [z.string().regex(/^[a-z]+$/i), 'ABC', '12'],
+  [z.string().min(2), 'ab', 'a'],
+])('a string is held to the rules that its schema library holds it to (%#)', (schema, good, bad) => {
+  expect(conform(schema)(good)).toBe(good)
+  expect(() => conform(schema)(bad)).toThrow('does not fit')
+})
+
 test('whatever goes out is valid for the published schema, and whatever is valid goes out unchanged', () => {
   const schema = z.object({
     a: z.union([z.int().min(0), z.string().min(1), z.object({ b: z.boolean().nullable() })]).optional(),
