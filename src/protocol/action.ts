@@ -1,10 +1,8 @@
 import type { JsonSchema } from '../json/schema.ts'
 import type { JsonObject } from '../json/value.ts'
-import { type Caller, isAgent, isGranted, type Right } from './caller.ts'
+import { type Caller, isAgent, isGranted, type Right, type SurfaceName } from './caller.ts'
 import type { Agent, Mode, Target } from './operation.ts'
 import type { Outcome } from './outcome.ts'
-
-export type SurfaceName = 'cli' | 'http' | 'mcp'
 
 /** What a surface needs to offer an action. The CLI's words are its name, split at the dots. */
 export interface ActionDescription {
@@ -95,6 +93,7 @@ export type Call = (action: string, input: unknown, caller: Caller, options?: Ca
 
 /** Whether a caller may use an action at all. The engine enforces it; a surface uses it to choose what to list. */
 export function mayCall(action: ActionDescription, caller: Caller): boolean {
+  if (caller.surface && action.hiddenFrom?.includes(caller.surface)) return false
   if (isAgent(caller) && (action.peopleOnly || action.needs === 'admin')) return false
   if (action.needs === 'admin') return caller.trusted === true
   // The grants of `apply` are those of the kinds in its batch, which are checked one by one.

@@ -1,6 +1,8 @@
 import type { JsonObject } from '../json/value.ts'
 import type { Agent } from './operation.ts'
 
+export type SurfaceName = 'cli' | 'http' | 'mcp'
+
 /** Who is calling, as the credential or the login says. Nothing in an envelope widens it. */
 export interface Caller {
   person: string
@@ -17,6 +19,8 @@ export interface Caller {
   grants?: readonly string[]
   /** The caller opened the store itself, so it may name any person, import and make tokens. */
   trusted?: boolean
+  /** Where the call came in. What the author hides from a surface cannot be reached through its `apply` either. */
+  surface?: SurfaceName
   /** Whatever else the credential says, for scopes and the policy. */
   claims?: JsonObject
 }
@@ -35,13 +39,18 @@ export type Right = 'read' | 'propose' | 'write' | 'review'
 
 /** Whether the credential covers the action or kind `name`. Whoever may write may also preview and propose. */
 export function isGranted(caller: Caller, right: Right, name: string): boolean {
-  return (
-    caller.grants?.some(
-      (grant) =>
-        grant === right ||
-        grant === name ||
-        (grant === 'write' && right === 'propose') ||
-        (grant.endsWith('.*') && name.startsWith(grant.slice(0, -1))),
-    ) ?? true
-  )
+  const covers = (grant: string): boolean =>
+    isRight(grant)
+      ? grant === right || (grant === 'write' && right === 'propose')
+      : right !== 'review' && fits(name, grant)
+  return caller.grants?.some(covers) ?? true
+}
+
+export function isRight(grant: string): grant is Right {
+  return grant === 'read' || grant === 'propose' || grant === 'write' || grant === 'review'
+}
+
+/** Whether a name is `pattern`, or falls under one such as `task.*`. */
+export function fits(name: string, pattern: string): boolean {
+  return name === pattern || (pattern.endsWith('.*') && name.startsWith(pattern.slice(0, -1)))
 }

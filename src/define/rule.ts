@@ -1,0 +1,43 @@
+import type { JsonObject } from '../json/value.ts'
+import type { WireRecord } from '../protocol/answer.ts'
+import { DefinitionError } from '../protocol/failure.ts'
+import type { Collection, KeyOf, RecordOf } from './collection.ts'
+import { assertCodeName } from './handler.ts'
+import type { ReadView } from './view.ts'
+
+/** One way in which a record breaks a rule. */
+export interface Breach {
+  /** In place of the rule's description. */
+  message?: string
+  /** The member of the record that is at fault. */
+  pointer?: string
+  data?: JsonObject
+}
+
+type Verdict = Breach | readonly Breach[] | undefined
+
+export interface Rule<On extends Collection = Collection, Row = WireRecord> {
+  code: string
+  /** The rule of a specification that it implements. The code then goes out with no prefix. */
+  rule?: string
+  description: string
+  on: On
+  /** A warning does not fail `validate`. A command that would cause one is still refused. */
+  severity?: 'error' | 'warning'
+  /**
+   * A rule runs on each record that a batch changed, and on those linked to one by a reference. If only a change to
+   * these fields of the record itself can break it, name them, and it runs only then.
+   */
+  watches?: readonly KeyOf<Row>[]
+  /** The view is the whole model, whatever the caller's scope. */
+  check(context: { record: Row; view: ReadView }): Verdict | Promise<Verdict>
+}
+
+/** Something that must hold for every record of a collection, whichever command changes the model. */
+export function defineRule<On extends Collection>(rule: Rule<On, RecordOf<NoInfer<On>>>): Rule {
+  const owner = `The rule "${rule.code}"`
+  assertCodeName(rule.code, 'A rule')
+  if (!rule.on || typeof rule.check !== 'function')
+    throw new DefinitionError(`${owner} needs "on" and a check function.`)
+  return rule as unknown as Rule
+}
