@@ -16,9 +16,6 @@ export interface Settings {
 /** The pool drops an idle connection that fails. Without a listener it would also end the process. */
 const ignore = (): void => {}
 
-/** A bitmap scan reads a whole range to give its first page, and is chosen when statistics lag behind an import. */
-const readInOrder = 'SET LOCAL enable_bitmapscan = off'
-
 /** The transactions on one pool. They leave no state in a connection, so a pooler may stand in between. */
 export class PostgresDatabase {
   readonly location: string
@@ -45,7 +42,6 @@ export class PostgresDatabase {
     const session = await this.#session()
     try {
       session.hold('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY')
-      session.hold(readInOrder)
       return await work(session)
     } finally {
       this.#lifetime.waitFor(session.end())
@@ -63,7 +59,6 @@ export class PostgresDatabase {
     try {
       session.hold('BEGIN ISOLATION LEVEL READ COMMITTED')
       session.hold(this.#takeLock(lock))
-      session.hold(readInOrder)
       const result = await work(session)
       await session.commit()
       return result

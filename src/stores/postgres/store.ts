@@ -36,7 +36,7 @@ export function openPostgresStore(source: string | PostgresPool, options: Postgr
   return new PostgresStore(database, options.schema ?? schema ?? defaultSchema)
 }
 
-const undefinedTable = '42P01'
+const missingSchemaOrTable = /^(3F000|42P01)/
 
 class PostgresStore implements Store {
   readonly #database: PostgresDatabase
@@ -94,7 +94,7 @@ class PostgresStore implements Store {
     try {
       return await this.#database.use(work)
     } catch (error) {
-      if (error instanceof Error && sqlState(error.cause) === undefinedTable) this.#isCurrent = false
+      if (error instanceof Error && missingSchemaOrTable.test(sqlState(error.cause) ?? '')) this.#isCurrent = false
       throw error
     }
   }

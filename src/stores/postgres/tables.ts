@@ -1,6 +1,7 @@
 import { WaybillError } from '../../protocol/failure.ts'
 import { type Migrations, script, stepsFrom } from '../format.ts'
 import { literal } from './literal.ts'
+import { createLookUp, createSave } from './routines.ts'
 import type { Session } from './session.ts'
 
 export const defaultSchema = 'waybill'
@@ -13,6 +14,7 @@ const name = 'text COLLATE "C" NOT NULL'
  */
 export const workspaceApart = 'workspace COLLATE "POSIX"'
 
+/** Columns come in the order of the cells of a row, after the workspace. */
 function migrations(prefix: string): Migrations {
   return [
     [
@@ -32,9 +34,9 @@ function migrations(prefix: string): Migrations {
   PRIMARY KEY (workspace, collection, index_name, key, id)
 )`,
       `CREATE TABLE ${prefix}changes (
-  workspace ${name}, tx bigint NOT NULL, position integer NOT NULL,
-  collection ${name}, id ${name}, revision bigint NOT NULL,
-  schema_version integer NOT NULL, previous_tx bigint, previous_position integer, data text,
+  workspace ${name}, collection ${name}, id ${name},
+  revision bigint NOT NULL, schema_version integer NOT NULL, tx bigint NOT NULL, position integer NOT NULL, data text,
+  previous_tx bigint, previous_position integer,
   PRIMARY KEY (workspace, tx, position)
 )`,
       `CREATE TABLE ${prefix}log (
@@ -47,6 +49,8 @@ function migrations(prefix: string): Migrations {
       `CREATE INDEX log_agent ON ${prefix}log (${workspaceApart}, agent, tx) WHERE agent IS NOT NULL`,
       `CREATE INDEX log_session ON ${prefix}log (${workspaceApart}, session, tx) WHERE session IS NOT NULL`,
       `CREATE INDEX log_version ON ${prefix}log (version) WHERE is_commit = 1`,
+      createLookUp(prefix, workspaceApart),
+      createSave(prefix),
     ],
   ]
 }
