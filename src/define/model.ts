@@ -7,6 +7,7 @@ import type { Command } from './command.ts'
 import { builtInCommands } from './command-members.ts'
 import type { Effect } from './effect.ts'
 import { assertActionName, declared, outgoing } from './handler.ts'
+import { assertNoClash } from './names.ts'
 import type { Policy } from './policy.ts'
 import type { Query } from './query.ts'
 import type { Rule } from './rule.ts'
@@ -65,6 +66,8 @@ export function modelOf(definition: ModelDefinition): Model {
   const all = [...definition.collections.flatMap(builtInCommands), ...(definition.commands ?? [])]
   for (const { kind } of all) assertActionName(kind, 'a command')
   const commands = byName(all, (each) => each.kind, 'commands have the kind')
+  const reads = definition.collections.flatMap(({ subject }) => [`${subject}.show`, `${subject}.list`])
+  assertNoClash([...commands.keys(), ...reads, ...queries.map((query) => query.name)])
 
   for (const { on, kind, code } of [...all, ...rules] as { on?: Collection; kind?: string; code?: string }[]) {
     if (on && collections.get(on.name) !== on) {

@@ -19,6 +19,8 @@ export interface Caller {
   grants?: readonly string[]
   /** The caller opened the store itself, so it may name any person, import and make tokens. */
   trusted?: boolean
+  /** The id of the Waybill token that it holds, so that revoking the token reaches its streams and proposals. */
+  token?: string
   /** Where the call came in. What the author hides from a surface cannot be reached through its `apply` either. */
   surface?: SurfaceName
   /** Whatever else the credential says, for scopes and the policy. */
@@ -53,4 +55,8 @@ export function isRight(grant: string): grant is Right {
 /** Whether a name is `pattern`, or falls under one such as `task.*`. */
 export function fits(name: string, pattern: string): boolean {
   return name === pattern || (pattern.endsWith('.*') && name.startsWith(pattern.slice(0, -1)))
+}
+
+export function isWorkspace(name: unknown): boolean {
+  return typeof name === 'string' && /^[A-Za-z0-9][\w.:-]{0,127}$/.test(name)
 }

@@ -4,7 +4,7 @@ import type { Answer } from './answer.ts'
 import { type Agent, envelopeMembers, type Target } from './operation.ts'
 import type { RecordName } from './refusal.ts'
 
-/** One entry of the log. The types from `apply` to `import` change records and make a version; the rest do not. */
+/** One entry of the log. Every type but `propose` and `reject` makes a version. */
 export interface CommitSummary {
   tx: number
   type: 'apply' | 'accept' | 'undo' | 'import' | 'propose' | 'reject' | 'erase'
@@ -20,6 +20,10 @@ export interface CommitSummary {
   operation?: { id: string; digest: string }
   target?: Target
   proposal?: { id: string }
+  /** Who accepted or rejected the proposal. */
+  reviewer?: string
+  /** It emitted events, or some of its content was erased, so it cannot be undone. */
+  final?: true
   /** The kinds of its commands, each once. */
   kinds: string[]
   /** The first hundred of the changes that the caller may see. */
@@ -58,6 +62,8 @@ export const commitSchema: JsonSchema = object({
   'operation?': object({ id: string(), digest: string() }),
   'target?': envelopeMembers.target,
   'proposal?': object({ id: string() }),
+  'reviewer?': string(),
+  'final?': boolean(),
   kinds: array(string()),
   changes: array(
     object({

@@ -1,0 +1,7 @@
+import type { App } from './app.ts'
+import type { Host, HostOptions } from './host.ts'
+
+/** Opens an application on a store. Nothing is created until the first write. */
+export async function openApp(app: App, options: HostOptions): Promise<Host> {
+  return (await import('./host.ts')).openHost(app, options)
+}

@@ -1,0 +1,41 @@
+import type { Model } from '../define/model.ts'
+import type { Source } from '../processor/source.ts'
+import { StoredSource } from './records/stored-source.ts'
+import { emptyHead, type Head, type LogRow, type OperationKey, type Snapshot } from './store.ts'
+
+/** One state of a workspace: a committed snapshot, or the writer's turn with what its group has staged so far. */
+export class Reading {
+  readonly model: Model
+  /** Without what a group has staged. */
+  readonly snapshot: Snapshot
+  readonly stored: StoredSource
+  source: Source
+  /** Seconds since 1970. */
+  readonly time: number
+
+  constructor(model: Model, snapshot: Snapshot, nowMs: number) {
+    this.model = model
+    this.snapshot = snapshot
+    this.stored = new StoredSource(model, snapshot)
+    this.source = this.stored
+    this.time = Math.floor(nowMs / 1000)
+  }
+
+  head(): Head | Promise<Head> {
+    return this.snapshot.head()
+  }
+
+  operation(key: OperationKey): LogRow | undefined | Promise<LogRow | undefined> {
+    return this.snapshot.operations([key]).then(([row]) => row)
+  }
+
+  async entry(tx: number): Promise<LogRow | undefined> {
+    return (await this.snapshot.log({ after: tx - 1, before: tx + 1, limit: 1 }))[0]
+  }
+
+  /** The tx of a version of this workspace. The empty workspace's is 0. */
+  async txOf(version: string): Promise<number | undefined> {
+    if (version === emptyHead.version) return 0
+    return /^[0-9a-f]{64}$/.test(version) ? this.snapshot.findVersion(version) : undefined
+  }
+}

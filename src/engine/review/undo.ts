@@ -1,0 +1,146 @@
+import type { Collection } from '../../define/collection.ts'
+import { equal, type JsonObject } from '../../json/value.ts'
+import type { BatchState } from '../../processor/batch-state.ts'
+import { conform } from '../../processor/conform.ts'
+import { inScope } from '../../processor/scope.ts'
+import { fieldsOf, type Ran } from '../../processor/writes.ts'
+import type { WireRecord } from '../../protocol/answer.ts'
+import { type Caller, isGranted, mayActFor } from '../../protocol/caller.ts'
+import { quoted, type Refusal, refusal } from '../../protocol/refusal.ts'
+import { detailOf } from '../entry.ts'
+import type { Reading } from '../reading.ts'
+import { changePages, previousOf } from '../records/history.ts'
+import { recordOfRow, type StoredState } from '../records/rows.ts'
+import { Sight } from '../sight.ts'
+import type { ChangeKey, ChangeRow, LogRow } from '../store.ts'
+import { proposals } from './proposal-records.ts'
+
+/** The one command of an undo: an operation or a session of `person`. */
+export type UndoCommand = { kind: 'undo'; person: string; operation?: string; session?: string }
+
+/** What the entries being undone did to one record. */
+interface Span {
+  collection: Collection
+  id: string
+  before: WireRecord | null
+  last: ChangeRow
+}
+
+/** Puts back every record that an operation or a session changed, unless that would lose another writer's work. */
+export async function runUndo(reading: Reading, sent: JsonObject, batch: BatchState): Promise<Ran> {
+  const command = sent as UndoCommand
+  const { caller, mode, model } = batch.terms
+  const pointer = command.operation === undefined ? '/session' : '/operation'
+  const refuse = (code: Parameters<typeof refusal>[0], message: string): Ran => ({
+    refusals: [refusal(code, pointer, message)],
+  })
+  if (!isGranted(caller, mode === 'apply' ? 'write' : 'propose', 'undo'))
+    return refuse('not-permitted', `The credential does not allow ${mode} of an undo.`)
+  batch.kinds.add('undo')
+
+  const limit = model.limits.commands
+  const entries = await entriesOf(reading, caller, command, limit + 1)
+  const missing = `There is no applied ${command.operation === undefined ? 'operation in the session' : 'operation'} ${quoted(command.operation ?? command.session ?? '')} of ${quoted(command.person)}.`
+  if (entries.length === 0) return refuse('record-missing', missing)
+  const details = entries.map(detailOf)
+  if (entries.length > limit || details.reduce((sum, { size }) => sum + size, 0) > 10 * limit) {
+    return refuse('too-large', 'This is too much to take back at once. Undo its operations one by one, newest first.')
+  }
+  const { spans, conflicts } = await spansOf(reading, entries)
+  const changes = spans.map(({ collection, id, before, last }) => ({
+    list: collection.name,
+    id,
+    before,
+    after: recordOfRow(collection, last),
+  }))
+  if ((await new Sight(reading, caller).changes(changes)).length < changes.length)
+    return refuse('record-missing', missing)
+  if (details.some((detail) => detail.final)) {
+    return refuse(
+      'not-undoable',
+      'It emitted events, which cannot be called back, or some of what it changed has been erased.',
+    )
+  }
+
+  await batch.overlay.prefetch(spans)
+  const refusals = conflicts.map((span) => touched(span, pointer))
+  for (const span of spans) refusals.push(...(await restore(reading, batch, span, pointer)))
+  if (refusals.length > 0) return { refusals: refusals.slice(0, 20) }
+  return { result: { undone: entries.map(({ tx }) => tx) } }
+}
+
+async function entriesOf(
+  reading: Reading,
+  caller: Caller,
+  { person, operation, session }: UndoCommand,
+  limit: number,
+): Promise<LogRow[]> {
+  if (operation === undefined) {
+    return mayActFor(caller, person) ? reading.snapshot.log({ person, session, commitsOnly: true, limit }) : []
+  }
+  const row = await reading.operation({ person, operationId: operation })
+  if (!row || row.isCommit) return row && mayActFor(caller, person) ? [row] : []
+  const proposal = await proposals.get(reading.source, detailOf(row).proposal?.id ?? '')
+  if (proposal?.tx === undefined || !(mayActFor(caller, person) || proposal.reviewer === caller.person)) return []
+  return [(await reading.entry(proposal.tx)) as LogRow]
+}
+
+async function spansOf(reading: Reading, entries: readonly LogRow[]): Promise<{ spans: Span[]; conflicts: Span[] }> {
+  const spans = new Map<string, Span>()
+  const conflicts = new Set<Span>()
+  for (const { tx } of entries) {
+    for await (const page of changePages(reading.snapshot, { tx, position: 0 }, tx)) {
+      const earlier = await previousOf(reading.snapshot, page)
+      for (const [at, change] of page.entries()) {
+        const collection = reading.model.collections.get(change.collection)
+        if (!collection) continue
+        const key = `${change.collection}\n${change.id}`
+        const before = recordOfRow(collection, earlier[at])
+        const span = spans.get(key) ?? { collection, id: change.id, before, last: change }
+        if (span.last !== change && !(await isAsLeft(reading, span, change.previous, before))) conflicts.add(span)
+        span.last = change
+        spans.set(key, span)
+      }
+    }
+  }
+  return { spans: [...spans.values()], conflicts: [...conflicts] }
+}
+
+/** Whether a record is as a span left it: nobody has written it since, or an undo has put it back. */
+async function isAsLeft(
+  reading: Reading,
+  { collection, last }: Span,
+  change: ChangeKey | null | undefined,
+  record: WireRecord | null,
+): Promise<boolean> {
+  if (change?.tx === last.tx) return true
+  const entry = change && (await reading.entry(change.tx))
+  const left = recordOfRow(collection, last)
+  const same = left && record ? equal(fieldsOf(collection, left), fieldsOf(collection, record)) : left === record
+  return same && !!entry && detailOf(entry).type === 'undo'
+}
+
+async function restore(reading: Reading, batch: BatchState, span: Span, pointer: string): Promise<Refusal[]> {
+  const { collection, id, before } = span
+  const state = (await batch.overlay.get(collection, id)) as StoredState
+  if (!(await isAsLeft(reading, span, state.change, state.record))) return [touched(span, pointer)]
+  const unfit =
+    before && (await conform({}, { schema: collection.schema, patches: fieldsOf(collection, before) })).refusals
+  if (unfit || (before && !inScope(collection, before, batch.terms.caller))) {
+    return [
+      refusal(
+        'not-undoable',
+        pointer,
+        `The earlier state of ${quoted(id)} is no longer allowed. ${unfit?.[0]?.message ?? ''}`.trim(),
+      ),
+    ]
+  }
+  const revision = state.revision + 1
+  batch.overlay.put(collection, id, state, { step: batch.step, revision, record: before && { ...before, revision } })
+  return []
+}
+
+function touched({ collection, id }: Span, pointer: string): Refusal {
+  const message = `The ${collection.subject} ${quoted(id)} has been changed since, and undoing would lose that change.`
+  return refusal('revision-conflict', pointer, message, { fix: { read: [{ list: collection.name, id }] } })
+}
