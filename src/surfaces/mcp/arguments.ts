@@ -1,0 +1,82 @@
+import { decodeString } from '../../json/decode.ts'
+import { toPointer } from '../../json/pointer.ts'
+import {
+  admits,
+  alternatives,
+  alternativesFor,
+  childSchemas,
+  type JsonSchema,
+  propertiesOf,
+} from '../../json/schema.ts'
+import { isObject, type Json, type JsonObject, member, setMember } from '../../json/value.ts'
+import type { Warning } from '../../protocol/outcome.ts'
+import type { Refusal } from '../../protocol/refusal.ts'
+
+/** How the arguments of one call were read. Every pointer here is into the arguments. */
+export class Interpretation {
+  /** What each string was taken for. */
+  readonly decoded = new Map<string, Json>()
+  /** For each `null` that was put into a patch, the element of `clear` that asked for it. */
+  readonly cleared = new Map<string, string>()
+  /** Why the call must not go on. */
+  readonly refusals: Refusal[] = []
+
+  /**
+   * Arguments as their sender meant them. A string is decoded where the schema admits no string. An optional member is
+   * absent if it is a `null` that the schema does not admit or, among the arguments themselves, `""`.
+   */
+  read(sent: JsonObject, root: JsonSchema, at = ''): JsonObject {
+    const path: (string | number)[] = []
+    const visit = (given: Json, schemas: JsonSchema[]): Json => {
+      if (schemas.length === 0) return given
+      const value = typeof given === 'string' ? decodeString(given, schemas, root) : given
+      if (value !== given) this.decoded.set(at + toPointer(path), value)
+      if (typeof value !== 'object' || value === null) return value
+
+      const options = alternativesFor(value, schemas, root)
+      const child = (item: Json, step: string | number): Json => {
+        path.push(step)
+        const read = visit(item, childSchemas(options, step))
+        path.pop()
+        return read
+      }
+      if (!isObject(value)) return value.map(child)
+      const result: JsonObject = {}
+      for (const key of Object.keys(value)) {
+        const item = value[key] as Json
+        const blank = item === null || (item === '' && path.length === 0)
+        if (!(blank && isAbsent(item, key, options, schemas, root))) setMember(result, key, child(item, key))
+      }
+      return result
+    }
+    return visit(sent, [root]) as JsonObject
+  }
+
+  warnings(): Warning[] {
+    if (this.decoded.size === 0) return []
+    const places = [...this.decoded.keys()]
+    const listed = `${places.slice(0, 10).join(', ')}${places.length > 10 ? ', …' : ''}`
+    return [
+      {
+        rule_name: 'string-decoded',
+        message: `A string was sent where the schema takes none, and was read as JSON: ${listed}.`,
+        suggested_remediation: 'Send objects, arrays, numbers and booleans without quotes.',
+      },
+    ]
+  }
+}
+
+/** `options` are the alternatives of `schemas` that the object is meant for. */
+function isAbsent(
+  blank: Json,
+  key: string,
+  options: readonly JsonSchema[],
+  schemas: JsonSchema[],
+  root: JsonSchema,
+): boolean {
+  if (options.length > 0 && options.every((option) => option.required?.includes(key))) return false
+  const declared = options.flatMap((option) => member<JsonSchema>(option.properties ?? {}, key) ?? [])
+  // A client that fills in every member of a flattened union also fills in those of the other forms.
+  if (declared.length === 0) return schemas.some((schema) => propertiesOf(schema, root).has(key))
+  return blank === '' || !declared.some((each) => alternatives(each, root).some((option) => admits(option, 'null')))
+}
