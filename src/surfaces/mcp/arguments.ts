@@ -75,7 +75,7 @@ function isAbsent(
   root: JsonSchema,
 ): boolean {
   if (options.length > 0 && options.every((option) => option.required?.includes(key))) return false
-  const declared = options.flatMap((option) => member<JsonSchema>(option.properties ?? {}, key) ?? [])
+  const declared = options.map((option) => member(option.properties ?? {}, key)).filter((each) => each !== undefined)
   // A client that fills in every member of a flattened union also fills in those of the other forms.
   if (declared.length === 0) return schemas.some((schema) => propertiesOf(schema, root).has(key))
   return blank === '' || !declared.some((each) => alternatives(each, root).some((option) => admits(option, 'null')))

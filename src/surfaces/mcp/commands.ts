@@ -6,6 +6,7 @@ import type { Catalogue } from '../../output/service.ts'
 import type { CommandDescription } from '../../protocol/action.ts'
 import { quoted, refusal } from '../../protocol/refusal.ts'
 import type { Interpretation } from './arguments.ts'
+import { checkUnframed } from './framing.ts'
 
 export const clearSchema: JsonSchema = shape.array(
   shape.string(),
@@ -22,6 +23,7 @@ export function readCommand(
   interpretation: Interpretation,
 ): JsonObject {
   const members = description.members()
+  if (at !== '') checkUnframed(sent, members, at, interpretation)
   if (description.builtIn === 'update') return readUpdate(members, sent, at, interpretation)
   const command = interpretation.read(sent, members, at)
   if (command.commands) command.commands = readCommands(catalogue, command.commands, `${at}/commands`, interpretation)

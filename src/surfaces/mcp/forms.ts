@@ -1,5 +1,3 @@
-import { nearest } from '../../json/nearest.ts'
-import type { PatchStep } from '../../json/patch.ts'
 import { toPointer } from '../../json/pointer.ts'
 import type { JsonSchema } from '../../json/schema.ts'
 import { shape } from '../../json/shapes.ts'
@@ -8,9 +6,10 @@ import type { Catalogue } from '../../output/service.ts'
 import { type ActionDescription, type CommandDescription, mayCall } from '../../protocol/action.ts'
 import type { Caller } from '../../protocol/caller.ts'
 import { envelopeFormat, envelopeMembers, operationEnvelopeSchema } from '../../protocol/operation.ts'
-import { quoted, type Refusal, refusal } from '../../protocol/refusal.ts'
+import { refusal } from '../../protocol/refusal.ts'
 import type { Interpretation } from './arguments.ts'
 import { clearSchema, readCommand, readCommands } from './commands.ts'
+import { checkFraming, framing, ownNames } from './framing.ts'
 import { portable } from './portable.ts'
 
 /** How an action looks as a tool, and how a call's arguments become its input. */
@@ -23,13 +22,6 @@ export interface Form {
   /** The author has an argument named `formatVersion`, so the tool cannot be pinned. */
   unpinnable?: boolean
 }
-
-const framing = shape.object({
-  operationId: envelopeMembers.operationId,
-  'mode?': { ...envelopeMembers.mode, default: 'apply' },
-  'intent?': envelopeMembers.intent,
-})
-const ownNames = ['operationId', 'mode', 'intent', 'formatVersion']
 
 export function formOf(catalogue: Catalogue, action: ActionDescription): Form {
   if (action.command) return commandForm(catalogue, action.command)
@@ -104,7 +96,7 @@ function applyForm(catalogue: Catalogue): Form {
   return {
     schema(caller) {
       const kinds = [...catalogue.actions.values()].filter((action) => action.command && mayCall(action, caller))
-      const kind = kinds.length > 0 ? shape.choice(kinds.map(({ name }) => name)) : shape.string()
+      const kind = shape.choice(kinds.map(({ name }) => name))
       const command = { ...shape.object({ kind }), additionalProperties: true }
       const about = "Each is a kind, with the members of that kind's own tool. They apply in order, all or nothing."
       const batch = { commands: shape.array(command, about, { minItems: 1 }), 'target?': envelopeMembers.target }
@@ -136,38 +128,4 @@ function withoutNull({ anyOf, properties, ...schema }: JsonSchema): JsonSchema {
   if (!properties) return schema
   const members = Object.entries(properties).map(([key, property]) => [key, withoutNull(property)])
   return { ...schema, properties: Object.fromEntries(members) }
-}
-
-/** A write needs its id. A slip in the mode is refused here, since an open schema would take it for a member. */
-function checkFraming(given: JsonObject, { properties = {} }: JsonSchema, { refusals }: Interpretation): void {
-  const slips = Object.keys(given).flatMap((key) =>
-    Object.hasOwn(properties, key) ? [] : (slipAt(key, given, properties) ?? []),
-  )
-  refusals.push(...slips.slice(0, 20))
-  if (given.operationId !== undefined || slips.length > 0) return
-  const message = 'A write needs an "operationId". Make a UUID, and send the same one if you try again.'
-  refusals.push(refusal('envelope-required', '/operationId', message))
-}
-
-const previewWords = /^(is)?(dry(run)?(mode)?|preview(only)?|simulate|validateonly|checkonly|whatif|noop)$/
-
-function slipAt(key: string, given: JsonObject, properties: object): Refusal | undefined {
-  const pointer = toPointer([key])
-  const unknown = (advice: string, patch?: PatchStep[]): Refusal =>
-    refusal('member-unknown', pointer, `${quoted(key)} is not an argument. ${advice}`, patch && { fix: { patch } })
-
-  const word = key.toLowerCase().replace(/[-_. ]/g, '')
-  const mode = previewWords.test(word) ? 'dryRun' : word === 'propose' ? word : undefined
-  if (mode) {
-    const patch: PatchStep[] = [
-      { op: 'remove', path: pointer },
-      { op: 'add', path: '/mode', value: mode },
-    ]
-    const meant = String(given[key]) === 'true' && given.mode !== 'dryRun'
-    return unknown(`For that, set "mode" to "${mode}".`, meant ? patch : undefined)
-  }
-  const name = nearest(key, [...ownNames, ...Object.keys(properties)])
-  if (name === undefined || !ownNames.includes(name)) return undefined
-  const move: PatchStep[] = [{ op: 'move', from: pointer, path: `/${name}` }]
-  return unknown(`Did you mean "${name}"?`, given[name] === undefined ? move : undefined)
 }

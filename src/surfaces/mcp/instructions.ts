@@ -1,12 +1,9 @@
 import type { Catalogue } from '../../output/service.ts'
-import { mayCall } from '../../protocol/action.ts'
-import type { Caller } from '../../protocol/caller.ts'
 
-/** What a model must know before its first call. It speaks only of the tools that this caller has. */
-export function instructionsFor({ name, description, actions }: Catalogue, caller: Caller): string {
-  const offered = [...actions.values()].filter((action) => action.tool && mayCall(action, caller))
-  const writes = offered.some((action) => !action.readOnly)
-  const has = (tool: string): boolean => offered.some((action) => action.tool === tool)
+/** What a model must know before its first call. It speaks only of the tools that are named. */
+export function instructionsFor({ name, description, actions }: Catalogue, tools: readonly string[]): string {
+  const has = (tool = ''): boolean => tools.includes(tool)
+  const writes = [...actions.values()].some((action) => !action.readOnly && has(action.tool))
   return [
     description ? `${name}: ${description}` : `These tools read and change the records of ${name}.`,
     'Each result is a JSON envelope, with `ok` and `data`. A list gives one page: send its `next` as `cursor` for more.',

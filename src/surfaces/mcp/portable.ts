@@ -8,8 +8,13 @@ const plainKeywords: Partial<Record<JsonType, string[]>> = {
   array: ['minItems', 'maxItems'],
 }
 const openObject: JsonSchema = { type: 'object', additionalProperties: true }
-const flatValues: JsonSchema[] = [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }, openObject]
-const anyValue: JsonSchema[] = [...flatValues, { type: 'array', items: { anyOf: flatValues } }, { type: 'null' }]
+const flatValues: JsonSchema[] = [
+  ...(['string', 'number', 'boolean', 'null'] as const).map((type) => ({ type })),
+  openObject,
+]
+const orArrays = (values: JsonSchema[]): JsonSchema[] => [...flatValues, { type: 'array', items: { anyOf: values } }]
+/** Every array needs typed items, so "any value" stops at arrays of arrays. A call may still send deeper ones. */
+const anyValue = orArrays(orArrays(flatValues))
 const deepest = 8
 const mostContainers = 400
 

@@ -10,18 +10,19 @@ import type { Toolbox } from './tools.ts'
 export function serverFor(toolbox: Toolbox, credential: Caller): Server {
   const { service } = toolbox
   const caller: Caller = { ...credential, client: credential.client ?? 'mcp', surface: 'mcp' }
+  const names = toolbox.namesFor(caller)
   const server = new Server(
     { name: service.name, version: service.version },
-    { capabilities: { tools: {} }, instructions: instructionsFor(service, caller) },
+    { capabilities: { tools: {} }, instructions: instructionsFor(service, names) },
   )
   server.setRequestHandler('tools/list', () => ({
-    tools: toolbox.namesFor(caller).flatMap((name) => toolbox.get(name)?.describe(caller) ?? []),
+    tools: names.flatMap((name) => toolbox.get(name)?.describe(caller) ?? []),
   }))
   server.setRequestHandler('tools/call', ({ params }) => {
     const tool = toolbox.get(params.name)
     const received = params.arguments as unknown as Received
     if (tool) return tool.call(received.arguments, caller, received.flaw)
-    const near = nearest(params.name, toolbox.namesFor(caller))
+    const near = nearest(params.name, names)
     const message = `There is no tool ${quoted(params.name)}.${near ? ` Did you mean "${near}"?` : ''}`
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message)
   })

@@ -82,11 +82,13 @@ export class ActionTool {
     const versions = preflight(service, action, input, form.unpinnable ? [] : pinsOf(pin))
 
     const call = (given: JsonObject): Promise<Outcome> => service.call(action.name, given, caller)
-    let outcome =
-      interpretation.refusals.length > 0 && mayCall(action, caller)
-        ? this.#refuse(interpretation.refusals.slice(0, 20), sent)
-        : await (this.#paged ? fittingPage(call, input) : call(input))
-    if (!outcome.ok) outcome = againstArguments(outcome, { arguments: sent, interpretation, commandAt: form.commandAt })
+    const stopped = interpretation.refusals.length > 0 && mayCall(action, caller)
+    let outcome = stopped
+      ? this.#refuse(interpretation.refusals.slice(0, 20), sent)
+      : await (this.#paged ? fittingPage(call, input) : call(input))
+    // What was refused here points into the arguments already, and not into an envelope.
+    const commandAt = stopped ? undefined : form.commandAt
+    if (!outcome.ok) outcome = againstArguments(outcome, { arguments: sent, interpretation, commandAt })
     const warnings = interpretation.warnings()
     return [
       warnings.length > 0 ? { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] } : outcome,
@@ -122,8 +124,11 @@ export class Toolbox {
     }
   }
 
+  /** `apply` is of no use to a caller who may send no command. */
   namesFor(caller: Caller): string[] {
-    return [...this.#actions].flatMap(([name, action]) => (mayCall(action, caller) ? name : []))
+    const allowed = [...this.#actions].filter(([, action]) => mayCall(action, caller))
+    const mayCommand = allowed.some(([, action]) => action.command)
+    return allowed.flatMap(([name]) => (name !== 'apply' || mayCommand ? name : []))
   }
 
   get(name: string): ActionTool | undefined {
