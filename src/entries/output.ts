@@ -1,11 +1,12 @@
 export type { Check, Section } from '../output/built-in-formats.ts'
+export type { Contract } from '../output/compat/lock.ts'
 export type { OutputEnvelope, OutputRecord } from '../output/envelope.ts'
 export { envelopeSchemas } from '../output/envelope-schemas.ts'
 export { type DataOf, defineFormat, type Format, type FormatDefinition } from '../output/format.ts'
 export { DefinitionError, WaybillError } from '../protocol/failure.ts'
 export type { ErrorData, Hint, Outcome, Warning } from '../protocol/outcome.ts'
 export { commandLine } from '../protocol/shell.ts'
-export { type Cli, type CliDefinition, type Contract, defineCli } from '../surfaces/cli/cli.ts'
+export { type Cli, type CliDefinition, defineCli } from '../surfaces/cli/cli.ts'
 export {
   type CliCommand,
   type CliContext,

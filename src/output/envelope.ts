@@ -47,14 +47,17 @@ export function toRecord(publisher: Publisher, address: string, current: unknown
   return { format: address, version, data: stepDown(format, whole, version) }
 }
 
-/** A warning for each pinned version that is deprecated. */
-export function deprecations(publisher: Publisher, versions: Versions): Warning[] {
-  return [...versions].flatMap(([address, version]) => {
+/** A warning for each pinned version that is deprecated, and for each pinned or `emitted` format that is. */
+export function deprecations(publisher: Publisher, versions: Versions, emitted: readonly string[] = []): Warning[] {
+  return [...new Set([...versions.keys(), ...emitted])].flatMap((address): Warning | [] => {
     const format = formatAt(publisher, address)
+    const rule_name = 'format-deprecated'
+    if (format.deprecated !== undefined) return { rule_name, message: `${address} is deprecated. ${format.deprecated}` }
+    const version = versions.get(address)
     const why = format.older.find((older) => older.version === version)?.deprecated
     if (why === undefined) return []
     const message = `Version ${version} of ${address} is deprecated. ${why}`
-    return { rule_name: 'format-deprecated', message, suggested_remediation: `Move to version ${format.version}.` }
+    return { rule_name, message, suggested_remediation: `Move to version ${format.version}.` }
   })
 }
 
@@ -63,7 +66,10 @@ export function leanEnvelope(publisher: Publisher, outcome: Outcome, versions: V
   const record = outcome.ok
     ? toRecord(publisher, outcome.format, outcome.data, versions)
     : errorRecord(publisher, outcome, versions)
-  const warnings = [...(outcome.warnings ?? []), ...deprecations(publisher, versions)]
+  const warnings = [
+    ...(outcome.warnings ?? []),
+    ...deprecations(publisher, versions, outcome.ok ? [outcome.format] : []),
+  ]
   return warnings.length > 0 ? { ...record, warnings } : record
 }
 

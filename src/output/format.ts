@@ -17,6 +17,8 @@ export interface FormatDefinition<Address extends string, Data> {
   alwaysJson?: boolean
   /** How a person sees it. This is presentation, and cannot be pinned. */
   text?(data: Data): string
+  /** Retires the whole format: why and when it goes. Whoever is given it gets this as a warning. */
+  deprecated?: string
   /** Pointers to parts of the data that carry a version of their own. `*` stands for any element. */
   opaque?: readonly string[]
   /** Pointers to enums that may gain values without a new version. */

@@ -65,7 +65,9 @@ function tokensOf(argument: string, flags: readonly Flag[]): OptionToken[] {
 }
 
 function flagFor({ rawName }: OptionToken, flags: readonly Flag[]): { flag: Flag | undefined; negated: boolean } {
-  const flag = flags.find(({ name, short }) => rawName === `--${name}` || (short && rawName === `-${short}`))
+  const flag =
+    flags.find(({ name, short }) => rawName === `--${name}` || (short && rawName === `-${short}`)) ??
+    flags.find(({ member, owner }) => owner === 'input' && rawName === `--${member}`)
   if (flag) return { flag, negated: false }
   return { flag: flags.find(({ name, kind }) => kind === 'switch' && rawName === `--no-${name}`), negated: true }
 }

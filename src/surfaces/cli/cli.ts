@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../../json/schema.ts'
 import { builtInFormats, type Check, type Section } from '../../output/built-in-formats.ts'
+import type { Contract } from '../../output/compat/lock.ts'
 import type { Publisher } from '../../output/envelope.ts'
 import { type Format, registryOf } from '../../output/format.ts'
 import { DefinitionError } from '../../protocol/failure.ts'
@@ -22,21 +23,14 @@ export interface CliDefinition {
   /** Codes that no command lists, as they go out, each with its meaning. */
   codes?: ReadonlyMap<string, string>
   examples?: readonly Hint[]
+  /** More inputs for `schema`, by name, such as those that are sent as JSON. */
+  schemas?: ReadonlyMap<string, () => JsonSchema>
   /** More checks for `doctor`. */
   doctor?(surroundings: Surroundings): readonly Check[] | Promise<readonly Check[]>
   /** More sections for `prime`. */
   prime?(surroundings: Surroundings): readonly Section[] | Promise<readonly Section[]>
   /** Frees what the commands opened. It is called once the output is written. */
   close?(): void | Promise<void>
-}
-
-/** What a program has promised to its consumers. */
-export interface Contract {
-  name: string
-  formats: Format[]
-  /** By command name. */
-  inputs: Record<string, JsonSchema>
-  codes: string[]
 }
 
 export interface Cli extends Publisher, Omit<CliDefinition, 'commands' | 'formats' | 'codes' | 'examples'> {

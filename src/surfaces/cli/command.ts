@@ -12,7 +12,10 @@ import type { View } from './text/view.ts'
 /** One record of one of a command's formats. */
 export type Emitted<F extends Format> = F extends unknown ? { format: F['address']; data: DataOf<F> } : never
 
-export type ResultDetail = Omit<Success, 'ok' | 'format' | 'data' | 'stream'>
+export type ResultDetail = Omit<Success, 'ok' | 'format' | 'data' | 'stream'> & {
+  /** More data of the same format, an array or `{items}`. It is printed as one result, without being held in memory. */
+  pages?: AsyncIterable<unknown>
+}
 
 /** A `Success` that stays within a command's formats. */
 export type CliResult<F extends Format> = { ok: true } & ResultDetail &
@@ -43,6 +46,8 @@ export interface CliContext<Input = JsonObject, F extends Format = Format, Code 
   fail(code: Code, message?: string, detail?: FailureDetail): Failure
   warn(warning: Warning): void
   hint(hint: Hint): void
+  /** Adds to the `metadata` of any error that the run ends in, a crash included. */
+  annotate(metadata: JsonObject): void
   /** The real stdout, for a command that has no format and speaks a protocol of its own. */
   rawOutput(): Writable
 }
@@ -60,6 +65,8 @@ export interface CliCommand<Input = JsonObject, F extends Format = Format, Code 
   positional?: readonly NoInfer<keyof Input & string>[]
   /** One-letter flags, by member. */
   short?: { readonly [Member in NoInfer<keyof Input & string>]?: string }
+  /** Members that take the place of the program's global flags of the same name. */
+  overrides?: readonly string[]
   /** Every format that it can emit, the primary first. */
   formats?: readonly F[]
   /** Those of `formats` that one invocation emits, the primary first. A pure function. */

@@ -69,7 +69,8 @@ export function signatureOf(program: Program, command: CliCommand): Signature {
     }
     return found
   })
-  const flags = [...members.filter((flag) => !positionals.includes(flag)), ...globalFlags(program)]
+  const globals = globalFlags(program).filter((flag) => !command.overrides?.includes(flag.member))
+  const flags = [...members.filter((flag) => !positionals.includes(flag)), ...globals]
   checkSpellings(flags, owner)
   return { input, schema, positionals, flags }
 }

@@ -77,6 +77,7 @@ function contextFor(
     },
     warn: (warning) => void run.warnings.push(warning),
     hint: (hint) => void hints.push(hint),
+    annotate: (metadata) => void Object.assign(run.metadata, metadata),
     rawOutput: () => new Writable({ write: (chunk, _, done) => void run.stdout.send(chunk).then(() => done()) }),
   }
 }

@@ -41,6 +41,12 @@ export function preflight(run: Run, command: CliCommand, { input, piped = false 
     throw new WaybillError('usage', `Version ${served.version} of ${format.address} has no lines. Ask for JSON.`)
   }
   run.versions = versions
-  run.warnings.push(...deprecations(run.program, versions))
+  run.warnings.push(
+    ...deprecations(
+      run.program,
+      versions,
+      machine.map(({ address }) => address),
+    ),
+  )
   return { formats, streams }
 }

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../json/value.ts'
+import type { Publisher } from '../../output/envelope.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { jsonSchemaOf } from '../../protocol/schema.ts'
 import { commandLine } from '../../protocol/shell.ts'
@@ -6,7 +7,7 @@ import { decoded, readArguments } from './arguments.ts'
 import { versionCommand } from './built-ins/commands.ts'
 import type { Cli } from './cli.ts'
 import type { CliCommand } from './command.ts'
-import { globalFlags, signatureOf } from './flags.ts'
+import { globalFlags, outputFlags, signatureOf } from './flags.ts'
 import { placeWords, validated } from './input.ts'
 import { perform } from './perform.ts'
 import type { CliProcess } from './process.ts'
@@ -22,6 +23,18 @@ export function runCli(cli: Cli, process: CliProcess): Promise<number> {
     run.helpCommand = commandLine(cli.name, ...route.path, '--help')
     if (route.command?.passThrough) return passThrough(cli, route.command, route, run)
     return route.command ? invoke(cli, route.command, route, run) : answerBare(cli, route, run)
+  })
+}
+
+/** Reports why a program could not be put together, in the output mode that was asked for. */
+export function failToStart(
+  { name, version }: Omit<Publisher, 'formats'>,
+  process: CliProcess,
+  thrown: unknown,
+): Promise<number> {
+  return supervise({ name, version, formats: new Map() }, process, async (run) => {
+    run.flags = readArguments(process.argv.slice(2), outputFlags).values.output
+    throw thrown
   })
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { inspect } from 'node:util'
+import type { JsonObject } from '../../json/value.ts'
 import type { Publisher } from '../../output/envelope.ts'
 import type { Versions } from '../../output/pins.ts'
 import { unpinned } from '../../output/service.ts'
@@ -25,6 +26,8 @@ export interface Run {
   readonly signal: AbortSignal
   readonly startedAt: number
   readonly warnings: Warning[]
+  /** What any error of this run carries. */
+  readonly metadata: JsonObject
   flags: OutputFlags
   versions: Versions
   /** The remediation of a usage error. */
@@ -47,6 +50,7 @@ export function startRun(program: Program, process: CliProcess): Run {
     signal: controller.signal,
     startedAt: performance.now(),
     warnings: [],
+    metadata: {},
     flags: {},
     versions: unpinned,
     abort: () => controller.abort(),
@@ -119,6 +123,7 @@ export function failureFor(run: Run, thrown: unknown): Failure {
   return failed
 }
 
-function report({ process }: Run, fault: unknown): void {
+/** Shows the operator the cause of a fault that is masked in the output. */
+export function report({ process }: Pick<Run, 'process'>, fault: unknown): void {
   process.stderr.write(`${escapeText(inspect(fault))}\n`)
 }

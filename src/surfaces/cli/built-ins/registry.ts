@@ -29,7 +29,9 @@ export function formatList(cli: Cli): FormatSummary[] {
     kind: format.kind,
     description: format.description ?? '',
     served: [format, ...format.older].map(({ version }) => version),
-    deprecated: format.older.filter(({ deprecated }) => deprecated !== undefined).map(({ version }) => version),
+    deprecated: [format, ...format.older]
+      .filter(({ deprecated }) => deprecated !== undefined)
+      .map(({ version }) => version),
     encodings: format.lines ? ['json', 'lines'] : ['json'],
     negotiable: format !== errorFormat,
     commands: commands.filter(({ formats }) => formats?.includes(format)).map(({ name }) => name),
@@ -41,12 +43,13 @@ export function formatList(cli: Cli): FormatSummary[] {
 /** Every schema, or those of one command, or that of one format: `ADDRESS` or `ADDRESS=N`. */
 export function schemaDocument(cli: Cli, name: string | undefined): SchemaDocument {
   const formats = [...cli.formats.values(), errorFormat]
-  if (!name) return { formats: schemasOf(formats), inputs: cli.contract().inputs, envelopes: envelopeSchemas() }
-  const command = cli.commands.get(name)
-  if (command) {
-    const inputs = { [name]: signatureOf(cli, command).schema }
-    return { formats: schemasOf(command.formats ?? []), inputs, envelopes: {} }
+  if (!name) {
+    const more = Object.fromEntries([...(cli.schemas ?? [])].map(([key, build]) => [key, build()]))
+    return { formats: schemasOf(formats), inputs: { ...cli.contract().inputs, ...more }, envelopes: envelopeSchemas() }
   }
+  const command = cli.commands.get(name)
+  const input = cli.schemas?.get(name)?.() ?? (command && signatureOf(cli, command).schema)
+  if (input) return { formats: schemasOf(command?.formats ?? []), inputs: { [name]: input }, envelopes: {} }
   const format = formats.find(({ address }) => address === name.split('=', 1)[0])
   if (!format) throw unknownName(cli, name)
   const versions = checkPins(name === format.address ? [] : parsePins([name]), [format], format)

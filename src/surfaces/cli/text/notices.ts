@@ -2,7 +2,7 @@ import type { ErrorData, Hint, Warning } from '../../../protocol/outcome.ts'
 import type { View } from './view.ts'
 
 /** An error, then what is unmet (or the command's own `detail`), then what to run next. */
-export function errorView({ code, message, unmet_clauses, remediation }: ErrorData, detail?: View): View {
+export function errorView({ code, message, unmet_clauses, remediation, metadata }: ErrorData, detail?: View): View {
   const unmet = unmet_clauses.flatMap(({ clause, fix }): View[] => [
     ...(clause === message ? [] : [{ line: [`  ${clause}`] }]),
     ...(fix ? [{ line: [{ text: '  fix: ', tone: 'faint' } as const, fix] }] : []),
@@ -10,6 +10,9 @@ export function errorView({ code, message, unmet_clauses, remediation }: ErrorDa
   return [
     { line: [{ text: 'error', tone: 'bad' }, `: ${message} `, { text: `[${code}]`, tone: 'faint' }] },
     detail ?? unmet,
+    typeof metadata.operation_id === 'string'
+      ? { line: [{ text: `  operation ${metadata.operation_id}`, tone: 'faint' }] }
+      : [],
     hintsView(remediation),
   ]
 }

@@ -12,7 +12,7 @@ export interface Style {
   paint(tone: Tone, text: string): string
 }
 
-const codes: Record<Tone, string> = { strong: '1', faint: '2', good: '32', warning: '33', bad: '1;31' }
+const codes: Record<Tone, string> = { strong: '1', faint: '2', good: '32', warning: '33', bad: '1;31', removed: '31' }
 
 export interface Destination {
   stream: OutputStream

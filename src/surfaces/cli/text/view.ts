@@ -1,6 +1,6 @@
 import { isObject } from '../../../json/value.ts'
 
-export type Tone = 'strong' | 'faint' | 'good' | 'warning' | 'bad'
+export type Tone = 'strong' | 'faint' | 'good' | 'warning' | 'bad' | 'removed'
 
 /** One piece of a line. */
 export type Span = string | { text: string; tone: Tone }

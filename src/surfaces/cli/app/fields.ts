@@ -1,0 +1,116 @@
+import { decodeString } from '../../../json/decode.ts'
+import { admits, alternatives, type JsonSchema, placedAt, propertiesOf } from '../../../json/schema.ts'
+import { shape } from '../../../json/shapes.ts'
+import { isObject, type Json, type JsonObject, member, setMember } from '../../../json/value.ts'
+import { WaybillError } from '../../../protocol/failure.ts'
+import { quoted } from '../../../protocol/refusal.ts'
+import { flagName, outputFlags } from '../flags.ts'
+
+/** The members of an object, as a command line gives them. */
+export interface Fields {
+  /** What references in the schemas are resolved against. */
+  root: JsonSchema
+  all: Map<string, JsonSchema>
+  required: readonly string[]
+  /** Those that have a flag. Any other is reached by `--set`. */
+  flagged: readonly string[]
+}
+
+export interface FieldsOptions {
+  /** The member of the schema that holds the fields, if it is not the schema itself. */
+  within?: string
+  /** Members that are not fields. */
+  omit?: readonly string[]
+  /** Members of the command's input that are not fields, and so take their flags. */
+  taken: readonly string[]
+  /** Fields that are given by position, and so need no flag. */
+  positional?: readonly string[]
+}
+
+export const setFlag = (): Record<string, JsonSchema> => ({
+  'set?': shape.array(shape.string(), 'FIELD=VALUE, for any field, and for a part of one as a.b=VALUE.'),
+})
+
+export function fieldsOf(schema: JsonSchema, { within, omit = [], taken, positional = [] }: FieldsOptions): Fields {
+  const whole = placedAt(schema, '/$defs/sent')
+  const root = { $defs: { sent: whole } }
+  const object = within === undefined ? whole : (propertiesOf(whole, root).get(within) as JsonSchema)
+  const all = new Map([...propertiesOf(object, root)].filter(([name]) => !omit.includes(name)))
+  const used = new Set(['', 'set', ...outputFlags.map(({ name }) => name), ...taken.map(flagName)])
+  const flagged = [...all.keys()].filter(
+    (name) => positional.includes(name) || (!used.has(flagName(name)) && used.add(flagName(name))),
+  )
+  const options = alternatives(object, root)
+  return { root, all, flagged, required: flagged.filter((name) => options.every((o) => o.required?.includes(name))) }
+}
+
+/** The input of a command: members of its own `before` and `after` the flags of some fields. */
+export function inputWith(
+  { root, all, flagged, required }: Fields,
+  before: Record<string, JsonSchema>,
+  after: Record<string, JsonSchema>,
+): JsonSchema {
+  const [first, last] = [shape.object(before), shape.object(after)]
+  const fields = Object.fromEntries(flagged.map((name) => [name, all.get(name) as JsonSchema]))
+  const properties = { ...first.properties, ...fields, ...last.properties }
+  return {
+    type: 'object',
+    properties,
+    required: [...(first.required ?? []), ...required, ...(last.required ?? [])],
+    ...(JSON.stringify(properties).includes('"$ref"') && root),
+  }
+}
+
+/** The fields that were given by their flags, by `--set` and by `--clear`. A cleared field is null. */
+export function valuesOf(fields: Fields, input: JsonObject, cleared: readonly string[] = []): JsonObject {
+  const values: JsonObject = {}
+  for (const name of fields.flagged) {
+    if (Object.hasOwn(input, name)) setMember(values, name, input[name] as Json)
+  }
+  for (const assignment of (input.set ?? []) as string[]) {
+    const at = String(assignment).indexOf('=')
+    if (at < 1) throw new WaybillError('usage', `--set takes FIELD=VALUE, not ${quoted(String(assignment))}.`)
+    const path = pathOf(fields, assignment.slice(0, at))
+    put(
+      values,
+      path,
+      path.length === 1 ? listed(fields, path[0] as string, assignment.slice(at + 1)) : assignment.slice(at + 1),
+    )
+  }
+  for (const name of cleared) put(values, pathOf(fields, String(name)), null)
+  return values
+}
+
+/** The field that a user names, as it is spelt or in kebab-case. An unknown name is left for the engine to refuse. */
+export function fieldNamed(known: ReadonlyMap<string, unknown>, name: string): string {
+  return known.has(name) ? name : ([...known.keys()].find((each) => flagName(each) === name) ?? name)
+}
+
+function pathOf({ all }: Fields, name: string): string[] {
+  const [first = '', ...rest] = all.has(name) ? [name] : name.split('.')
+  return [fieldNamed(all, first), ...rest]
+}
+
+/** A text for an array is one element of it, unless it is a JSON array. */
+function listed({ all, root }: Fields, name: string, text: string): Json {
+  const schema = all.get(name)
+  const options = schema ? alternatives(schema, root).filter(({ type }) => type !== 'null') : []
+  if (!schema || options.some((option) => admits(option, 'string') || !admits(option, 'array'))) return text
+  const whole = decodeString(text, [schema], root)
+  return Array.isArray(whole) ? whole : [text]
+}
+
+function put(values: JsonObject, path: readonly string[], value: Json): void {
+  const twice = (): WaybillError => new WaybillError('usage', `${quoted(path.join('.'))} is given twice. Give it once.`)
+  let holder = values
+  for (const step of path.slice(0, -1)) {
+    if (!Object.hasOwn(holder, step)) setMember(holder, step, {})
+    const next = member(holder, step)
+    if (!isObject(next)) throw twice()
+    holder = next
+  }
+  const last = path.at(-1) as string
+  const earlier = member(holder, last)
+  if (earlier !== undefined && !(Array.isArray(earlier) && Array.isArray(value))) throw twice()
+  setMember(holder, last, earlier === undefined ? value : [...earlier, ...(value as Json[])])
+}

@@ -1,0 +1,124 @@
+import { decodeStrings } from '../../../json/decode.ts'
+import { parseJson } from '../../../json/parse.ts'
+import type { JsonSchema } from '../../../json/schema.ts'
+import { shape } from '../../../json/shapes.ts'
+import type { Json, JsonObject } from '../../../json/value.ts'
+import type { ActionDescription, CommandDescription } from '../../../protocol/action.ts'
+import { WaybillError } from '../../../protocol/failure.ts'
+import { type CliCommand, uncheckedInput } from '../command.ts'
+import { type ActionRun, actionCommand } from './action-command.ts'
+import type { Application } from './application.ts'
+import { type Fields, fieldsOf, inputWith, setFlag, valuesOf } from './fields.ts'
+import { baseFlags, envelopeFlagsIn, type Framing, framingOf, operationFlags, unguardedFlag } from './framing.ts'
+import { globalNames } from './globals.ts'
+
+type Verb = ActionDescription & { command: CommandDescription }
+
+/** How a kind of command is laid out on a command line. */
+interface Layout {
+  fields: Fields
+  /** The members beside its fields that go into each command. */
+  frame: string[]
+  schema: JsonSchema
+}
+
+const holders = { create: 'record', upsert: 'record', update: 'patch', delete: undefined } as const
+const guardEndings: Record<string, RegExp | undefined> = {
+  expectedRevision: /^(.+)@(\d{1,15}|null)$/s,
+  expectedHash: /^(.+)@((?:sha256:)?[0-9a-f]{16,}|null)$/s,
+}
+
+/** The command that sends one kind: `task update ID@REVISION --title VALUE`. */
+export function verbCommand(app: Application, verb: Verb): CliCommand {
+  let built: Layout | undefined
+  const layout = (): Layout => {
+    built ??= layoutOf(verb)
+    return built
+  }
+  return actionCommand(app, verb, {
+    input: uncheckedInput(() => layout().schema),
+    positional: [...(takesId(verb) ? ['id'] : []), ...(verb.positional ?? [])],
+    async run(run) {
+      const commands = commandsOf(verb, layout(), run.input)
+      return run.call({ commands, ...(run.input.unguarded ? await bare(app, run) : framingOf(run)) })
+    },
+  })
+}
+
+function takesId({ collection, command }: Verb): boolean {
+  return collection !== undefined && command.builtIn !== 'create'
+}
+
+function layoutOf(verb: Verb): Layout {
+  const { builtIn, precondition, members } = verb.command
+  const whole = members()
+  const within = builtIn && holders[builtIn]
+  const beside = fieldsOf(whole, { omit: within ? [within] : [], taken: [] }).all
+  const frame = [...beside.keys()].filter(
+    (name) => builtIn || name === precondition || (name === 'id' && takesId(verb)),
+  )
+  const before = Object.fromEntries(frame.map((name) => [`${name}?`, beside.get(name) as JsonSchema]))
+  if (takesId(verb)) delete before['id?']
+
+  const flags = { ...operationFlags, ...baseFlags, ...unguardedFlag }
+  const taken = [...frame, ...Object.keys(flags), 'clear', ...globalNames]
+  const fields = fieldsOf(whole, { within, omit: within ? [] : frame, taken, positional: verb.positional })
+  const editing = {
+    ...((within || fields.all.size > 0) && setFlag()),
+    ...((builtIn ? builtIn === 'update' : fields.all.size > 0) && {
+      'clear?': shape.array(shape.string(), builtIn ? 'A field to remove.' : 'A member to give as null.'),
+    }),
+  }
+  const schema = inputWith(fields, { ...(takesId(verb) && { id: idsOf(verb) }), ...before }, { ...editing, ...flags })
+  return { fields, frame, schema }
+}
+
+function idsOf({ collection, command, positional = [] }: Verb): JsonSchema {
+  const ending = guardEndings[command.precondition ?? ''] ? `, or ID@${collection?.guard.toUpperCase()}` : ''
+  const description = `The id of the ${collection?.subject}${ending}.`
+  if (positional.length > 0) return shape.string(description)
+  return shape.array(shape.string(), `${description} Several are one batch, all or nothing.`)
+}
+
+function commandsOf(verb: Verb, { fields, frame }: Layout, input: JsonObject): JsonObject[] {
+  const { builtIn, precondition, members } = verb.command
+  const values = valuesOf(fields, input, input.clear as string[] | undefined)
+  const within = builtIn && holders[builtIn]
+  if (builtIn === 'update' && Object.keys(values).length === 0) {
+    throw new WaybillError('usage', 'Nothing would change. Give a field, --set FIELD=VALUE or --clear FIELD.')
+  }
+  const given = frame.flatMap((name) => {
+    const value = input[name]
+    if (!Object.hasOwn(input, name) || (name === 'id' && takesId(verb))) return []
+    return [[name, name === precondition ? expectationOf(name, value as Json) : value]]
+  })
+  const shared = { ...Object.fromEntries(given), ...(within ? { [within]: values } : values) }
+  const command = decodeStrings(shared, members()).value as JsonObject
+  return takesId(verb) ? targetsOf(verb, input).map((target) => ({ ...command, ...target })) : [command]
+}
+
+/** A state may be any JSON, and a revision or a hash may be null. */
+function expectationOf(name: string, given: Json): Json {
+  if (typeof given !== 'string' || (/hash$/i.test(name) && given !== 'null')) return given
+  const parsed = parseJson(given)
+  return parsed.flaw ? given : parsed.value
+}
+
+/** An id may itself hold an @, so it is taken whole wherever the precondition is settled in another way. */
+function targetsOf({ command: { precondition = '' } }: Verb, input: JsonObject): JsonObject[] {
+  const words = [input.id].flat() as string[]
+  if (words.length === 0) throw new WaybillError('usage', 'No id came on stdin, so nothing was sent.')
+  const ending = input.unguarded || Object.hasOwn(input, precondition) ? undefined : guardEndings[precondition]
+  return words.map((word): JsonObject => {
+    const [, id, expected] = ending?.exec(word) ?? []
+    return id && expected ? { id, [precondition]: expectationOf(precondition, expected) } : { id: word }
+  })
+}
+
+async function bare(app: Application, run: ActionRun): Promise<Framing> {
+  const { person, agent } = run.globals
+  const [flag] = envelopeFlagsIn(run.input)
+  const lost = flag ?? ((await app.connect(run)).remote && ((agent && '--agent') || (person && '--person')))
+  if (lost) throw new WaybillError('usage', `${lost} needs an envelope, and --unguarded sends none. Drop one of them.`)
+  return { mode: run.input.dryRun ? 'dryRun' : 'apply' }
+}

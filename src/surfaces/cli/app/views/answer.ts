@@ -1,0 +1,52 @@
+import { isObject } from '../../../../json/value.ts'
+import type { Answer, CommandResult } from '../../../../protocol/answer.ts'
+import type { View } from '../../text/view.ts'
+import { changesView } from './changes.ts'
+import { counted, faint, fewOf, lead } from './words.ts'
+
+const mostListed = 10
+
+/** What an operation that passed did, or would do. */
+export function answerView(answer: Answer): View {
+  const { mode, operation, proposal, changes = [], existing = [] } = answer
+  const old =
+    existing.length > 0
+      ? faint(
+          `${counted(existing.length, 'finding')} from before: ${fewOf([...new Set(existing.map(({ code }) => code))])}`,
+        )
+      : []
+  const size = counted(changes.length, 'record')
+  if (mode === 'dryRun')
+    return [lead('Dry run', 'warning', `: it would change ${size}. Nothing was written.`), changesView(changes), old]
+  const id = operation ? faint(`  operation ${operation.id}`) : []
+  if (mode === 'propose') {
+    const word = operation?.repeated ? 'Already proposed' : 'Proposed'
+    return [lead(word, 'warning', ` as ${proposal?.id}, for a person to accept.`), changesView(changes), id, old]
+  }
+  return [appliedView(answer), id, old]
+}
+
+function appliedView({ results, affected, operation }: Answer): View {
+  const [word, note] = operation?.repeated ? ['Already applied', ' Nothing was written again.'] : ['Applied', '']
+  const [only] = results
+  if (only && results.length === 1) return [lead(word, 'good', ` ${resultText(only, affected)}.${note}`), extraOf(only)]
+  return [
+    lead(word, 'good', ` ${counted(results.length, 'command')} to ${counted(affected.length, 'record')}.${note}`),
+    results.slice(0, mostListed).map((result) => ({ line: [`  ${resultText(result, [])}`] })),
+    results.length > mostListed ? faint(`  and ${results.length - mostListed} more`) : [],
+  ]
+}
+
+function resultText(each: CommandResult, affected: readonly string[]): string {
+  const { id, revision } = each.ok && isObject(each.result) ? each.result : {}
+  if (typeof id !== 'string') return affected.length > 0 ? `${each.kind}: ${fewOf(affected)}` : each.kind
+  const others = affected.filter((other) => other !== id)
+  const also = others.length > 0 ? `, with ${fewOf(others)}` : ''
+  return `${each.kind}: ${id}${typeof revision === 'number' ? ` at revision ${revision}` : ''}${also}`
+}
+
+/** A result that is no record can be seen nowhere else. */
+function extraOf(each: CommandResult): View {
+  const result = each.ok ? each.result : null
+  return result === null || (isObject(result) && 'id' in result) ? [] : { line: [`  ${JSON.stringify(result)}`] }
+}
