@@ -10,6 +10,7 @@ import type { Page, Where } from '../protocol/read.ts'
 import { type InputOf, jsonSchemaOf, type OutputOf, plainSchema, type Schema } from '../protocol/schema.ts'
 import { type Field, fieldIn, withMembers } from './fields.ts'
 import { pageFormatOf } from './page-format.ts'
+import type { TableMapping } from './table.ts'
 
 export const builtInKinds = ['create', 'update', 'upsert', 'delete'] as const
 export type BuiltInKind = (typeof builtInKinds)[number]
@@ -18,7 +19,7 @@ export type KindNames = { readonly [Kind in BuiltInKind]?: string | false }
 export type KeyOf<T> = T extends unknown ? keyof T & string : never
 /** A field, or a dotted path into one. */
 export type FieldPath<T> = KeyOf<T> | `${KeyOf<T>}.${string}`
-type Flat<T> = { [Key in keyof T]: T[Key] } & {}
+export type Flat<T> = { [Key in keyof T]: T[Key] } & {}
 type Timestamps<On> = On extends true ? { createdAt: string; updatedAt: string } : unknown
 type Row<S extends Schema, Stamped> = Flat<{ id: string; revision: number } & OutputOf<S> & Timestamps<Stamped>>
 
@@ -59,6 +60,8 @@ export interface Collection<Types extends CollectionTypes = CollectionTypes> {
   /** The schema of a record as it is read. */
   recordSchema: JsonSchema
   guard: 'revision' | 'hash'
+  /** Set if its records are the rows of an existing table. */
+  table?: TableMapping
   references: readonly Reference[]
   /** The declared indexes, and those that unique keys and references need. */
   indexes: readonly Index[]
@@ -137,7 +140,7 @@ export function defineCollection<
 
 type AnyDefinition = CollectionDefinition<string, string, Schema<JsonObject>, string, boolean, KindNames>
 
-function buildCollection(definition: AnyDefinition): Collection {
+export function buildCollection(definition: AnyDefinition, guard: Collection['guard'] = 'revision'): Collection {
   const { name, subject, schema, managed = [], schemaVersion = 1, upgrades = {} } = definition
   const fail = (message: string): never => {
     throw new DefinitionError(`The collection "${name}" ${message}`)
@@ -151,13 +154,13 @@ function buildCollection(definition: AnyDefinition): Collection {
 
   const stamps = shape.object({
     id: shape.string(),
-    revision: shape.integer(),
+    [guard]: guard === 'hash' ? shape.string() : shape.integer(),
     ...(definition.timestamps && { createdAt: shape.string(), updatedAt: shape.string() }),
   })
   const stamped = stamps.required as string[]
   const properties = propertiesOf(input)
   for (const key of stamped)
-    if (properties.has(key)) fail(`has a field "${key}", which Waybill keeps itself. Remove it.`)
+    if (properties.has(key)) fail(`has a field "${key}", which Waybill keeps itself. Remove or rename it.`)
   const recordSchema = withMembers(jsonSchemaOf(schema, 'output', `The collection "${name}"`), stamps)
 
   const field = (path: string, role: string): Field => {
@@ -198,7 +201,7 @@ function buildCollection(definition: AnyDefinition): Collection {
     description: definition.description,
     schema,
     recordSchema,
-    guard: 'revision',
+    guard,
     references,
     indexes: indexesOf(definition, references, field, fail),
     managed,

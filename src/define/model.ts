@@ -1,5 +1,5 @@
 import { nearest } from '../json/nearest.ts'
-import { fits, type SurfaceName } from '../protocol/caller.ts'
+import { type Caller, fits, type SurfaceName } from '../protocol/caller.ts'
 import { DefinitionError } from '../protocol/failure.ts'
 import { defaultLimits, type Limits } from '../protocol/limits.ts'
 import type { Collection, Reference } from './collection.ts'
@@ -28,6 +28,8 @@ export interface ModelDefinition<
   rules?: readonly Rule[]
   effects?: readonly Effect[]
   policy?: Policy
+  /** For PostgreSQL's row-level security: the settings, `role` among them, under which a caller uses mapped tables. */
+  rowSecurity?(caller: Caller): Readonly<Record<string, string>> | undefined
   /** For a surface, the only actions to show, or those to hide. `task.*` stands for all of a subject's. */
   surfaces?: Partial<Record<SurfaceName, { only?: readonly string[]; hide?: readonly string[] }>>
   examples?: readonly { command: string; description: string }[]
@@ -41,6 +43,8 @@ export interface Model {
   definition: ModelDefinition
   name: string
   collections: ReadonlyMap<string, Collection>
+  /** Whether any collection is an existing table. */
+  hasTables: boolean
   /** The built-in kinds and the author's. */
   commands: ReadonlyMap<string, Command>
   effects: ReadonlyMap<string, Effect>
@@ -74,6 +78,10 @@ export function modelOf(definition: ModelDefinition): Model {
       throw new DefinitionError(`"${kind ?? code}" is on "${on.name}", which is not among the collections. Add it.`)
     }
   }
+  for (const { name, table } of definition.collections) {
+    const unknown = table?.cascades.find((other) => !collections.get(other)?.table)
+    if (unknown) throw new DefinitionError(`"${name}" cascades to "${unknown}", which is not among the tables. Add it.`)
+  }
   const codes = new Map(rules.map((rule) => [outgoing(name, rule.code, rule.rule).code, rule.description]))
   for (const [code, refusal] of [...all, ...queries].flatMap((each) => Object.entries(each.refusals))) {
     const { message, rule } = declared(refusal)
@@ -83,6 +91,7 @@ export function modelOf(definition: ModelDefinition): Model {
     definition,
     name,
     collections,
+    hasTables: definition.collections.some(({ table }) => table),
     commands,
     effects: byName(effects, (each) => each.name, 'effects are named'),
     rules: new Map([...collections.keys()].map((list) => [list, rules.filter((rule) => rule.on.name === list)])),

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events'
 import type { Model } from '../define/model.ts'
+import type { Caller } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { Reading } from './reading.ts'
 import type { Store } from './store.ts'
@@ -16,6 +17,13 @@ export interface EngineOptions {
   scratchStore(): Promise<Store>
 }
 
+let tablesModule: Promise<typeof import('./tables/engine.ts')> | undefined
+
+function loadTables(): NonNullable<typeof tablesModule> {
+  tablesModule ??= import('./tables/engine.ts')
+  return tablesModule
+}
+
 /** An application on a store: its snapshots and its writers. The actions are written on this. */
 export class Engine {
   readonly model: Model
@@ -27,6 +35,8 @@ export class Engine {
   private readonly writers = new Map<string, Writer>()
   private readonly commits = new EventEmitter().setMaxListeners(0)
   closed = false
+  /** Whose row-level security applies to existing tables. With none, they are seen as the connection sees them. */
+  readonly caller: Caller | undefined
 
   constructor(model: Model, store: Store, options: EngineOptions) {
     this.model = model
@@ -35,8 +45,21 @@ export class Engine {
     this.now = options.now ?? Date.now
   }
 
+  /** This same engine, acting for a caller. */
+  as(caller: Caller): Engine {
+    return this.model.hasTables ? Object.assign(Object.create(this), { caller }) : this
+  }
+
   read<T>(workspace: string, work: (reading: Reading) => Promise<T>): Promise<T> {
+    if (this.model.hasTables)
+      return loadTables().then(({ readWithTables }) => readWithTables(this, workspace, 'read', work))
     return this.store.read(workspace, (snapshot) => work(new Reading(this.model, snapshot, this.now())))
+  }
+
+  /** A reading on which commands can be run. What they write to existing tables is rolled back. */
+  rehearse<T>(workspace: string, work: (reading: Reading) => Promise<T>): Promise<T> {
+    if (!this.model.hasTables) return this.read(workspace, work)
+    return loadTables().then(({ readWithTables }) => readWithTables(this, workspace, 'rehearse', work))
   }
 
   /** A snapshot that stays open for as long as its records are being taken. */
@@ -60,6 +83,8 @@ export class Engine {
   }
 
   write<T>(workspace: string, job: Job<T>): Promise<T> {
+    if (this.model.hasTables && !job.tables)
+      return loadTables().then(({ jobWithTables }) => this.write(workspace, jobWithTables(this, job)))
     if (this.closed) return Promise.reject(new WaybillError('store-unavailable', 'The application has been closed.'))
     let writer = this.writers.get(workspace)
     if (!writer) {
@@ -73,7 +98,7 @@ export class Engine {
 
   /** Where to make a write that will be rolled back: here, unless that would bring the store into being. */
   async forRehearsal(): Promise<Engine> {
-    const exists = (await this.store.describe()).formatVersion !== null
+    const exists = this.model.hasTables || (await this.store.describe()).formatVersion !== null
     return exists ? this : new Engine(this.model, await this.options.scratchStore(), this.options)
   }
 

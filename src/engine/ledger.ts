@@ -8,7 +8,7 @@ import { commitText, type Detail, listed, mostListed } from './entry.ts'
 import { Reading } from './reading.ts'
 import { diffEntries, type EntryChanges } from './records/keys.ts'
 import { isOwn, type OwnCollection } from './records/own-collection.ts'
-import { rowOf, type StoredState } from './records/rows.ts'
+import { rowOf, type StoredState, withBothSides } from './records/rows.ts'
 import type { ChangeRow, Head, LogRow, OperationKey, RecordKey, RecordRow, Turn } from './store.ts'
 
 /** An entry of the log, before it has its place. */
@@ -68,7 +68,8 @@ export class Ledger extends Reading {
 
   /** Stages an entry with its changes and with `keeping`, all of them or, if this throws, none. */
   async append(draft: Draft, keeping?: Keeping): Promise<LogRow> {
-    const { person, operationId = null, changes = [] } = draft
+    const { person, operationId = null } = draft
+    const changes = this.tables && draft.changes ? await this.numbered(draft.changes) : (draft.changes ?? [])
     const { version: parent, layout } = this.current
     const tx = this.current.tx + 1
     const kept = keeping && (await this.resolve(keeping, tx))
@@ -102,16 +103,38 @@ export class Ledger extends Reading {
         revision: after.revision,
         record: after.record,
         change: { tx, position },
-        row: change,
+        row: collection.table ? { ...change, data: null } : change,
       }
-      this.changes.push(change)
+      this.changes.push(collection.table ? withBothSides(change, before?.record ?? null) : change)
       this.staged.put(collection, id, before, staged)
     }
     if (kept) this.stage(kept)
+    if (this.tables && draft.changes) this.tables.kept = true
     if (operationId !== null) this.operations.set(operationKey({ person, operationId }), row)
     this.log.push(row)
     this.current = { tx, version, layout }
     return row
+  }
+
+  /** For a row of an existing table the store keeps no content: only how often Waybill has changed it, and where last. */
+  private async numbered(changes: readonly Changed[]): Promise<Changed[]> {
+    await this.staged.prefetch(changes.filter(({ collection }) => collection.table))
+    const numbered: Changed[] = []
+    for (const change of changes) {
+      const { collection, id, before, after } = change
+      const last = collection.table && { revision: 0, ...(await this.staged.get(collection, id)) }
+      numbered.push(
+        last
+          ? {
+              collection,
+              id,
+              before: { ...last, record: before?.record ?? null },
+              after: { revision: last.revision + 1, record: after.record },
+            }
+          : change,
+      )
+    }
+    return numbered
   }
 
   /** Stages records of Waybill's own with no entry in the log. */

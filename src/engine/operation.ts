@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../json/value.ts'
 import type { Submission } from '../processor/admit.ts'
 import { answerBatch, checkTarget, refuseWhole, targetOf } from '../processor/answer.ts'
 import { type BatchResult, runBatch } from '../processor/batch.ts'
-import type { BatchTerms } from '../processor/batch-state.ts'
+import type { BatchState, BatchTerms } from '../processor/batch-state.ts'
 import { linksOf } from '../processor/findings.ts'
 import { checkPolicy } from '../processor/policy.ts'
 import type { Address, Source } from '../processor/source.ts'
@@ -22,6 +22,7 @@ import { keepEvents } from './review/events.ts'
 import { stageProposal } from './review/proposal-records.ts'
 import { runUndo } from './review/undo.ts'
 import { scopeDigest } from './sight.ts'
+import { inexact, noPast, tablesOf } from './tables/terms.ts'
 
 export interface Operation extends Submission {
   /** Its one command names what to take back. */
@@ -47,16 +48,17 @@ export async function submit(engine: Engine, holder: Caller, operation: Operatio
   const caller = actingAs(holder, envelope?.by)
 
   if (operation.mode === 'dryRun')
-    return engine.read(workspace, async (reading) => notesOf(await judge(reading, caller, operation)))
+    return engine.as(caller).rehearse(workspace, async (reading) => notesOf(await judge(reading, caller, operation)))
 
   const key = envelope && { person: caller.person, operationId: envelope.operationId }
   const flight = key && `${workspace}\n${operationKey(key)}`
   if (flight && engine.inFlight.has(flight))
-    return engine.read(workspace, (reading) => answerInFlight(reading, caller, operation))
+    return engine.as(caller).read(workspace, (reading) => answerInFlight(reading, caller, operation))
   if (flight) engine.inFlight.add(flight)
   try {
-    return await engine.write(workspace, {
+    return await engine.as(caller).write(workspace, {
       operation: key,
+      commands: operation.commands,
       records: declaredRecords(engine.model, operation.commands),
       bytes: operation.bytes,
       repeatable: key !== undefined,
@@ -118,6 +120,8 @@ export async function judge(reading: Reading, caller: Caller, operation: Operati
     logged: true,
     reuseIds: operation.rerun?.ids,
   })
+  if (reading.tables?.rows.used && (onBase || envelope?.target?.exact))
+    return { answer: refuseWhole(operation, true, [onBase ? noPast(target) : inexact], target) }
   const differs = batch.ok ? operation.rerun?.check(batch) : undefined
   return { batch, answer: answerBatch(operation, true, batch, target, differs ? [differs] : await checkPolicy(batch)) }
 }
@@ -128,7 +132,11 @@ export function perform(
   { commands, undo }: Pick<Operation, 'commands' | 'undo'>,
   terms: BatchTerms,
 ): Promise<BatchResult> {
-  return runBatch(commands, source, terms, undo ? (command, batch) => runUndo(reading, command, batch) : undefined)
+  const run = undo ? (command: JsonObject, batch: BatchState) => runUndo(reading, command, batch) : undefined
+  if (!reading.tables) return runBatch(commands, source, terms, run)
+  return reading.tables
+    .batch(source, commands, terms.caller)
+    .then((tables) => runBatch(commands, source, { ...terms, tables }, run))
 }
 
 async function stage(ledger: Ledger, caller: Caller, operation: Operation, passed: Passed): Promise<Answered> {
@@ -166,7 +174,7 @@ export function stageCommit(
   also?: Parameters<Ledger['append']>[1],
 ): ReturnType<Ledger['append']> {
   const { events } = batch.state
-  if (events.length > 0) draft.detail.final = true
+  if (events.length > 0 || tablesOf(batch.state)?.lossy) draft.detail.final = true
   draft.changes = batch.changes
   draft.answer = (version) => {
     ;(answer.target as AnswerTarget).version = version

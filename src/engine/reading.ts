@@ -2,6 +2,7 @@ import type { Model } from '../define/model.ts'
 import type { Source } from '../processor/source.ts'
 import { StoredSource } from './records/stored-source.ts'
 import { emptyHead, type Head, type LogRow, type OperationKey, type Snapshot } from './store.ts'
+import type { TableTransaction } from './tables/transaction.ts'
 
 /** One state of a workspace: a committed snapshot, or the writer's turn with what its group has staged so far. */
 export class Reading {
@@ -10,6 +11,8 @@ export class Reading {
   readonly snapshot: Snapshot
   readonly stored: StoredSource
   source: Source
+  /** Set where the application has existing tables. */
+  tables: TableTransaction | undefined
   /** Seconds since 1970. */
   readonly time: number
 
@@ -19,6 +22,11 @@ export class Reading {
     this.stored = new StoredSource(model, snapshot)
     this.source = this.stored
     this.time = Math.floor(nowMs / 1000)
+  }
+
+  attach(tables: TableTransaction): void {
+    this.tables = tables
+    this.source = tables.beside(this.source)
   }
 
   head(): Head | Promise<Head> {

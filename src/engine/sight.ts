@@ -8,7 +8,7 @@ import type { CommitSummary } from '../protocol/commit.ts'
 import { type Detail, detailOf, summaryOf } from './entry.ts'
 import type { Reading } from './reading.ts'
 import { changePages, historyOf } from './records/history.ts'
-import { recordOfRow } from './records/rows.ts'
+import { recordOfRow, sideBefore } from './records/rows.ts'
 import type { LogRow } from './store.ts'
 
 /** Names the scope that a caller has, or gives nothing if the caller sees everything. */
@@ -18,6 +18,8 @@ export function scopeDigest(model: Model, caller: Caller): string | undefined {
     const filters = collection.scope ? scopeOf(collection, caller) : []
     if (filters.length > 0) narrowed.push([collection.name, filters])
   }
+  const settings = model.definition.rowSecurity?.(caller)
+  if (settings) narrowed.push(settings)
   return narrowed.length === 0 ? undefined : digestOf(narrowed).slice(0, 16)
 }
 
@@ -26,22 +28,40 @@ export class Sight {
   private readonly reading: Reading
   private readonly caller: Caller
   private readonly scope: string | undefined
+  /** Whether the database itself hides rows from the caller. */
+  private readonly secured: boolean
 
   constructor(reading: Reading, caller: Caller) {
     this.reading = reading
     this.caller = caller
     this.scope = scopeDigest(reading.model, caller)
+    this.secured = reading.model.definition.rowSecurity?.(caller) !== undefined
   }
 
   /** A deleted record is judged by its last state. One that never was is `unborn`. */
   async sees(list: string, id: string, unborn = false): Promise<boolean> {
     if (this.scope === undefined) return true
     const collection = this.reading.model.collections.get(list)
+    if (collection?.table) return this.seesRow(collection, id, unborn)
     if (!collection || scopeOf(collection, this.caller).length === 0) return collection !== undefined
     const state = await this.reading.source.get(collection, id)
     if (!state) return unborn
     const record = state.record ?? (await this.lastState(collection, id))
     return record !== null && inScope(collection, record, this.caller)
+  }
+
+  /** A row that row-level security hides looks like one that is gone, so its past is seen only under the settings that deleted it. */
+  private async seesRow(collection: Collection, id: string, unborn: boolean): Promise<boolean> {
+    const { reading, caller, secured } = this
+    if (!secured && scopeOf(collection, caller).length === 0) return true
+    const present = (await reading.source.get(collection, id))?.record
+    if (present) return inScope(collection, present, caller)
+    const { value: last } = await historyOf(reading.snapshot, collection, id).next()
+    if (!last?.data) return unborn
+    const after = recordOfRow(collection, last)
+    const entry = secured && !after ? await reading.entry(last.tx) : undefined
+    if (secured && !(entry && detailOf(entry).scope === this.scope)) return false
+    return inScope(collection, (after ?? recordOfRow(collection, sideBefore(last))) as WireRecord, caller)
   }
 
   private async lastState(collection: Collection, id: string): Promise<WireRecord | null> {
@@ -60,7 +80,8 @@ export class Sight {
       const sides = [change.before, change.after].every(
         (side) => !side || (collection && inScope(collection, side, this.caller)),
       )
-      if (sides && (await this.sees(change.list, change.id, true))) seen.push(change)
+      if (sides && (await this.sees(change.list, change.id, !(this.secured && collection?.table && change.before))))
+        seen.push(change)
     }
     return seen
   }

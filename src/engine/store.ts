@@ -1,3 +1,5 @@
+import type { TableAccess } from './tables/port.ts'
+
 /**
  * The store port. A store keeps rows and orders text by its UTF-8 bytes; it never looks inside JSON.
  * Proposals, events and tokens are records of collections whose names start with `$`, so they need nothing more.
@@ -13,6 +15,12 @@ export interface Store {
    * tell whether the commit happened, it throws `OutcomeUnknown`.
    */
   write<T>(workspace: string, wanted: Wanted, work: (turn: Turn) => Promise<T>): Promise<T>
+  /** Like `read`, with the application's own tables too. A store that has this also heeds `Wanted.tables`. */
+  withTables?<T>(
+    workspace: string,
+    use: TableUse,
+    work: (snapshot: Snapshot, tables: TableAccess) => Promise<T>,
+  ): Promise<T>
   /** Every workspace that has been written to. */
   workspaces(): Promise<string[]>
   /** Where it is and how it is doing, for `doctor`. It creates nothing and names no secret. */
@@ -20,6 +28,9 @@ export interface Store {
   /** Waits for the turns under way, then lets go of what the store opened itself. */
   close(): Promise<void>
 }
+
+/** A rehearsal may write to the application's tables, and is always rolled back. */
+export type TableUse = 'read' | 'rehearse'
 
 /** The commit may or may not have happened. */
 export class OutcomeUnknown extends Error {
@@ -147,6 +158,8 @@ export interface Snapshot {
 export interface Wanted {
   operations: readonly OperationKey[]
   records: readonly RecordKey[]
+  /** Gets the application's own tables as the turn begins. What it asks for at once comes with the lock. */
+  tables?(tables: TableAccess): Promise<void>
 }
 
 /** Applied in the order of these members. Within one of them, no row's key comes twice. */

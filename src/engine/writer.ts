@@ -1,16 +1,21 @@
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises'
 import type { Model } from '../define/model.ts'
+import type { JsonObject } from '../json/value.ts'
 import type { Address } from '../processor/source.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { Ledger } from './ledger.ts'
 import { standingOf } from './records/layout.ts'
 import { storable } from './records/stored-source.ts'
-import { type OperationKey, OutcomeUnknown, type Store } from './store.ts'
+import { type OperationKey, OutcomeUnknown, type Store, type Wanted } from './store.ts'
 
 export interface Job<T> {
   /** The operation and the records that it will look up. */
   operation?: OperationKey
   records?: readonly Address[]
+  /** Its commands, so that the rows that they name can be locked first. */
+  commands?: readonly JsonObject[]
+  /** It may write to existing tables, so it has a transaction of its own. */
+  tables?: Wanted['tables']
   bytes?: number
   /** Running it a second time finds the first, so it can be run again when a commit's outcome is unknown. */
   repeatable: boolean
@@ -77,10 +82,11 @@ export class Writer {
   private nextGroup(): Waiting[] {
     let [size, bytes] = [0, 0]
     for (const { job } of this.queue) {
-      if (size > 0 && (job.alone || size >= groupCap.jobs || bytes >= groupCap.bytes)) break
+      const single = job.alone || job.tables
+      if (size > 0 && (single || size >= groupCap.jobs || bytes >= groupCap.bytes)) break
       size++
       bytes += job.bytes ?? 0
-      if (job.alone) break
+      if (single) break
     }
     this.queuedBytes -= bytes
     return this.queue.splice(0, size)
@@ -94,18 +100,22 @@ export class Writer {
     const records = addresses.map(({ collection, id }) => ({ collection: collection.name, id: storable(id) }))
     let started = false
     try {
-      const answers = await store.write(workspace, { operations, records }, async (turn) => {
-        const { model } = this.context
-        let head = await turn.head()
-        const standing = standingOf(model, head)
-        if (standing.differs) head = await standing.adopt(turn, head)
-        const ledger = new Ledger(model, turn, head, this.context.now())
-        ledger.found(operations, addresses)
-        started = true
-        const answers = await this.runEach(group, ledger)
-        await ledger.flush()
-        return answers
-      })
+      const answers = await store.write(
+        workspace,
+        { operations, records, tables: group[0]?.job.tables },
+        async (turn) => {
+          const { model } = this.context
+          let head = await turn.head()
+          const standing = standingOf(model, head)
+          if (standing.differs) head = await standing.adopt(turn, head)
+          const ledger = new Ledger(model, turn, head, this.context.now())
+          ledger.found(operations, addresses)
+          started = true
+          const answers = await this.runEach(group, ledger)
+          await ledger.flush()
+          return answers
+        },
+      )
       for (const answer of answers) answer()
       this.context.committed()
     } catch (fault) {
@@ -142,7 +152,7 @@ export class Writer {
         const value = await job.run(ledger)
         answers.push(() => resolve(value))
       } catch (fault) {
-        if (job.alone) throw fault
+        if (job.alone || job.tables) throw fault
         answers.push(() => reject(fault))
       }
       if (performance.now() > deadline) break

@@ -2,11 +2,24 @@ import { getRandomValues } from 'node:crypto'
 import { monotonicFactory } from 'ulid'
 import type { Model } from '../define/model.ts'
 import type { EmittedEvent } from '../define/policy.ts'
+import type { JsonObject } from '../json/value.ts'
+import type { WireRecord } from '../protocol/answer.ts'
 import type { Caller } from '../protocol/caller.ts'
 import type { Mode } from '../protocol/operation.ts'
 import type { Hint, Warning } from '../protocol/outcome.ts'
+import type { Verdict } from './blame.ts'
 import { Overlay } from './overlay.ts'
 import type { Source } from './source.ts'
+import type { Ran, Write } from './writes.ts'
+
+/** Where the writes to existing tables go. The database decides what a row becomes, so they cannot wait in an overlay. */
+export interface WriteThrough {
+  overlay: Overlay
+  put(write: Write, fields: JsonObject): Promise<Ran<WireRecord>>
+  remove(write: Write): Promise<Ran<{ id: string; deleted: true }>>
+  /** Ends the batch: gives what deferred constraints have against it, and brings rows and outcomes up to date. */
+  settle(outcomes: Ran[]): Promise<Verdict['blamed']>
+}
 
 export interface BatchTerms {
   model: Model
@@ -19,6 +32,7 @@ export interface BatchTerms {
   logged: boolean
   /** The ids that an earlier run generated, to be handed out again in their order. */
   reuseIds?: readonly string[]
+  tables?: WriteThrough
 }
 
 /** What a batch has done so far. */
@@ -40,7 +54,7 @@ export class BatchState {
 
   constructor(terms: BatchTerms, source: Source) {
     this.terms = terms
-    this.overlay = new Overlay(source)
+    this.overlay = terms.tables?.overlay ?? new Overlay(source)
   }
 
   newId(prefix: string): string {

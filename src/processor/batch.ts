@@ -37,9 +37,11 @@ export async function runBatch(
     state.overlay.discard(state.step)
     state.events.length = emitted
   }
+  const deferred = terms.tables && (await terms.tables.settle(outcomes))
   const changes = changesOf(state.overlay)
   const { blamed, existing } = await checkModel(state, changes)
-  for (const { step, refusal } of blamed) {
+  // A broken reference is found by both, and the model knows better where it is.
+  for (const { step, refusal } of blamed.length === 0 && deferred ? deferred : blamed) {
     const earlier = outcomes[step]?.refusals ?? []
     if (earlier.length < mostRefusals) outcomes[step] = { refusals: [...earlier, refusal] }
   }

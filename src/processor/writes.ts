@@ -1,4 +1,5 @@
 import type { Collection } from '../define/collection.ts'
+import { digestOf } from '../json/canonical.ts'
 import { type Json, type JsonObject, member, setMember } from '../json/value.ts'
 import type { WireRecord } from '../protocol/answer.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
@@ -31,6 +32,10 @@ export function idDuplicate(collection: Collection, id: string, pointer: string)
   return refusal('id-duplicate', pointer, `The id ${quoted(id)} is taken in ${collection.name}.`, {
     fix: { read: [{ list: collection.name, id }] },
   })
+}
+
+export function outsideScope(collection: Collection, pointer: string): Refusal {
+  return refusal('not-permitted', pointer, `This would put the ${collection.subject} outside your scope.`)
 }
 
 export function stateOf(
@@ -78,7 +83,7 @@ export async function patched(
 }
 
 /** Gives a record these fields, which have been checked. */
-export function put(write: Write, fields: JsonObject): Ran<WireRecord> {
+export function put(write: Write, fields: JsonObject): Ran<WireRecord> | Promise<Ran<WireRecord>> {
   const { batch, collection, id, state, run, given } = write
   const stamped = collection.stamped.find((key) => Object.hasOwn(fields, key))
   if (stamped)
@@ -88,25 +93,25 @@ export function put(write: Write, fields: JsonObject): Ran<WireRecord> {
       ],
     }
 
+  if (collection.table && batch.terms.tables) return batch.terms.tables.put(write, fields)
+
   const revision = nextRevision(write)
-  const record: WireRecord = { id, revision, ...fields }
+  const record: WireRecord = collection.table ? { id, hash: digestOf(fields), ...fields } : { id, revision, ...fields }
   if (collection.stamped.includes('createdAt')) {
     record.createdAt = state?.record?.createdAt ?? batch.terms.now
     record.updatedAt = batch.terms.now
   }
-  if (!inScope(collection, record, batch.terms.caller)) {
-    return {
-      refusals: [
-        refusal('not-permitted', given?.pointer ?? '', `This would put the ${collection.subject} outside your scope.`),
-      ],
-    }
-  }
+  if (!inScope(collection, record, batch.terms.caller))
+    return { refusals: [outsideScope(collection, given?.pointer ?? '')] }
   batch.overlay.put(collection, id, state, { step: batch.step, run, given, revision, record })
   return { result: record }
 }
 
-export function remove(write: Write): Ran<{ id: string; deleted: true }> {
+type Removed = Ran<{ id: string; deleted: true }>
+
+export function remove(write: Write): Removed | Promise<Removed> {
   const { batch, collection, id, state, run, given } = write
+  if (collection.table && batch.terms.tables) return batch.terms.tables.remove(write)
   batch.overlay.put(collection, id, state, {
     step: batch.step,
     run,

@@ -42,6 +42,8 @@ export function importAction(model: Model): Action<{ collection: string; dryRun?
     emits: [importFormat],
     positional: ['collection'],
     async run({ collection, dryRun = false }, { engine, caller, source, onProgress, signal }) {
+      if (named(model, collection).table)
+        throw new WaybillError('usage', `${collection} is an existing table. Load it with the database's own tools.`)
       if (!source) throw new WaybillError('usage', 'import needs the bytes to read, as the option "source".')
       const [{ Import }, { splitRecords }] = await Promise.all([
         import('../transfer/import.ts'),

@@ -3,7 +3,7 @@ import type { Model } from '../../define/model.ts'
 import { Overlay } from '../../processor/overlay.ts'
 import type { Source } from '../../processor/source.ts'
 import type { ChangeKey, ChangeRow, Snapshot } from '../store.ts'
-import { stateOfRow } from './rows.ts'
+import { hasBothSides, sideBefore, stateOfRow } from './rows.ts'
 import { storable } from './stored-source.ts'
 
 /** The changes of the entries from `from` to `lastTx`, a page at a time. */
@@ -22,7 +22,9 @@ export async function previousOf(
   snapshot: Snapshot,
   changes: readonly ChangeRow[],
 ): Promise<(ChangeRow | undefined)[]> {
-  return changes.length === 0 ? [] : snapshot.changes(changes.map(({ previous }) => previous ?? { tx: 0, position: 0 }))
+  if (changes.length === 0) return []
+  const found = await snapshot.changes(changes.map(({ previous }) => previous ?? { tx: 0, position: 0 }))
+  return changes.map((change, at) => (hasBothSides(change) ? sideBefore(change) : found[at]))
 }
 
 /** A record's changes from the newest back, or from `start` if that is one of them. */

@@ -4,7 +4,7 @@ import type { State } from '../../processor/source.ts'
 import { fieldsOf } from '../../processor/writes.ts'
 import type { WireRecord } from '../../protocol/answer.ts'
 import { WaybillError } from '../../protocol/failure.ts'
-import type { ChangeKey, RecordRow } from '../store.ts'
+import type { ChangeKey, ChangeRow, RecordRow } from '../store.ts'
 
 /** A state that a store holds, with the change that left it so. */
 export interface StoredState extends State {
@@ -22,10 +22,26 @@ export function stateOfRow(collection: Collection, row: RecordRow): StoredState 
 /** A stored record in the collection's present shape: upgraded, and with the defaults that it predates. */
 export function recordOfRow(collection: Collection, row: RecordRow | undefined): WireRecord | null {
   if (!row || row.data === null) return null
+  if (hasBothSides(row)) return JSON.parse(row.data)[1]
   let record = JSON.parse(row.data) as WireRecord
   if (row.schemaVersion !== collection.schemaVersion) record = upgraded(collection, record, row.schemaVersion)
   for (const [key, value] of collection.defaults) if (!Object.hasOwn(record, key)) setMember(record, key, copy(value))
   return record
+}
+
+/** Other programs write to an existing table too, so a change to it holds its own `before`: its data is a pair. */
+export function withBothSides(change: ChangeRow, before: WireRecord | null): ChangeRow {
+  return { ...change, data: `[${JSON.stringify(before)},${change.data}]` }
+}
+
+export function hasBothSides({ data }: RecordRow): boolean {
+  return data?.[0] === '['
+}
+
+/** The `before` of a change that has both sides, as if a change had left it so. */
+export function sideBefore(change: ChangeRow): ChangeRow {
+  const [before] = JSON.parse(change.data as string)
+  return { ...change, data: before && JSON.stringify(before) }
 }
 
 function upgraded(collection: Collection, record: WireRecord, from: number): WireRecord {

@@ -34,7 +34,8 @@ export async function tracesOf(
   id: string,
 ): Promise<Traces | { refusals: Refusal[] }> {
   const { model, source, snapshot } = reading
-  const state = await source.get(collection, id)
+  // A row of an existing table is its application's to delete. Only Waybill's copies of it are cleared.
+  const state = collection.table ? { revision: 0, record: null } : await source.get(collection, id)
   if (!state) return { refusals: [recordMissing(collection, id, '/id')] }
   const terms = { model, caller, mode: 'apply', now: timeText(reading.time), enveloped: false, logged: true } as const
   const batch = await runBatch(state.record ? [{}] : [], source, terms, (_, batch) =>
@@ -48,7 +49,8 @@ export async function tracesOf(
   const changedIn = new Set(traces.history.map(({ tx }) => tx))
   // Where collections share an id, such as "1", a mention of it shows nothing.
   const others = [...model.collections.values()].filter((other) => other !== collection)
-  const shared = (await snapshot.records(others.map(({ name }) => ({ collection: name, id })))).some(Boolean)
+  const shared =
+    model.hasTables || (await snapshot.records(others.map(({ name }) => ({ collection: name, id })))).some(Boolean)
   const mentions = (text: string | null): boolean => !shared && !!text?.includes(JSON.stringify(id))
 
   for await (const body of proposalBodies.each(source, { pageSize: 8 })) {

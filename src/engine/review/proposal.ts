@@ -14,6 +14,7 @@ import type { Reading } from '../reading.ts'
 import { recordedAnswer, repeated } from '../repeat.ts'
 import { Sight, scopeDigest } from '../sight.ts'
 import type { LogRow } from '../store.ts'
+import { tablesOf } from '../tables/terms.ts'
 import { tokens } from '../tokens.ts'
 import { type ProposalBody, proposalBodies, proposals, type StoredProposal } from './proposal-records.ts'
 
@@ -23,6 +24,8 @@ const mostRerunInList = 100
 /** Whether a batch makes the very changes and events that were shown. */
 export function makes(batch: BatchResult, shown: Pick<ProposalBody, 'changes' | 'events'>): boolean {
   const same = (a: unknown, b: unknown): boolean => equal(a as Json, b as Json)
+  const tables = tablesOf(batch.state)
+  if (tables) return batch.ok && tables.makes(batch, shown)
   return batch.ok && same(batch.changes.map(toChange), shown.changes) && same(batch.state.events, shown.events)
 }
 
@@ -93,9 +96,15 @@ export class Proposal {
     const { status, size } = this.stored
     if (status !== 'open') return status
     if (this.expired) return 'expired'
-    const fresh =
-      exactly || size <= mostRerunInList ? await this.rerun().then((ran) => 'ok' in ran, unfit) : await this.untouched()
+    const reruns = (exactly || size <= mostRerunInList) && !(await this.writesTables())
+    const fresh = reruns ? await this.rerun().then((ran) => 'ok' in ran, unfit) : await this.untouched()
     return fresh ? 'open' : 'stale'
+  }
+
+  /** Running such a proposal takes locks and fires triggers, which a read must not. */
+  private async writesTables(): Promise<boolean> {
+    const { hasTables, collections } = this.reading.model
+    return hasTables && ((await this.body()) as ProposalBody).changes.some(({ list }) => collections.get(list)?.table)
   }
 
   private get expired(): boolean {
@@ -111,6 +120,8 @@ export class Proposal {
     })
     await source.prefetch(named)
     for (const { collection, id, before } of named) {
+      // The key of a new row may be the database's to choose again.
+      if (collection.table && !before) continue
       if ((await source.get(collection, id))?.record?.[collection.guard] !== before?.[collection.guard]) return false
     }
     return named.length === changes.length

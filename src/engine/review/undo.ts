@@ -13,6 +13,7 @@ import { changePages, previousOf } from '../records/history.ts'
 import { recordOfRow, type StoredState } from '../records/rows.ts'
 import { Sight } from '../sight.ts'
 import type { ChangeKey, ChangeRow, LogRow } from '../store.ts'
+import { tablesOf } from '../tables/terms.ts'
 import { proposals } from './proposal-records.ts'
 
 /** The one command of an undo: an operation or a session of `person`. */
@@ -58,13 +59,17 @@ export async function runUndo(reading: Reading, sent: JsonObject, batch: BatchSt
   if (details.some((detail) => detail.final)) {
     return refuse(
       'not-undoable',
-      'It emitted events, which cannot be called back, or some of what it changed has been erased.',
+      'It emitted events, which cannot be called back, or not all of what it changed has been kept.',
     )
   }
 
+  const tables = tablesOf(batch)
+  await tables?.lock(spans)
   await batch.overlay.prefetch(spans)
   const refusals = conflicts.map((span) => touched(span, pointer))
   for (const span of spans) refusals.push(...(await restore(reading, batch, span, pointer)))
+  const rows = spans.filter(({ collection }) => collection.table)
+  if (tables && refusals.length === 0) refusals.push(...(await tables.restore(batch, rows, pointer)))
   if (refusals.length > 0) return { refusals: refusals.slice(0, 20) }
   return { result: { undone: entries.map(({ tx }) => tx) } }
 }
@@ -113,6 +118,7 @@ async function isAsLeft(
   change: ChangeKey | null | undefined,
   record: WireRecord | null,
 ): Promise<boolean> {
+  if (collection.table) return recordOfRow(collection, last)?.hash === record?.hash
   if (change?.tx === last.tx) return true
   const entry = change && (await reading.entry(change.tx))
   const left = recordOfRow(collection, last)
@@ -120,9 +126,10 @@ async function isAsLeft(
   return same && !!entry && detailOf(entry).type === 'undo'
 }
 
+/** A row of an existing table is only checked here. It is written once every record has passed. */
 async function restore(reading: Reading, batch: BatchState, span: Span, pointer: string): Promise<Refusal[]> {
   const { collection, id, before } = span
-  const state = (await batch.overlay.get(collection, id)) as StoredState
+  const state = ((await batch.overlay.get(collection, id)) ?? { revision: 0, record: null }) as StoredState
   if (!(await isAsLeft(reading, span, state.change, state.record))) return [touched(span, pointer)]
   const unfit =
     before && (await conform({}, { schema: collection.schema, patches: fieldsOf(collection, before) })).refusals
@@ -135,6 +142,7 @@ async function restore(reading: Reading, batch: BatchState, span: Span, pointer:
       ),
     ]
   }
+  if (collection.table) return []
   const revision = state.revision + 1
   batch.overlay.put(collection, id, state, { step: batch.step, revision, record: before && { ...before, revision } })
   return []
@@ -142,5 +150,5 @@ async function restore(reading: Reading, batch: BatchState, span: Span, pointer:
 
 function touched({ collection, id }: Span, pointer: string): Refusal {
   const message = `The ${collection.subject} ${quoted(id)} has been changed since, and undoing would lose that change.`
-  return refusal('revision-conflict', pointer, message, { fix: { read: [{ list: collection.name, id }] } })
+  return refusal(`${collection.guard}-conflict`, pointer, message, { fix: { read: [{ list: collection.name, id }] } })
 }

@@ -16,6 +16,10 @@ export interface Settings {
 /** The pool drops an idle connection that fails. Without a listener it would also end the process. */
 const ignore = (): void => {}
 
+function takeLock(names: readonly string[]): string {
+  return `pg_advisory_xact_lock('${createHash('sha256').update(JSON.stringify(names)).digest().readBigInt64BE()}')`
+}
+
 /** The transactions on one pool. They leave no state in a connection, so a pooler may stand in between. */
 export class PostgresDatabase {
   readonly location: string
@@ -52,15 +56,24 @@ export class PostgresDatabase {
    * Runs `work` in a transaction whose statements see every commit made before the lock was granted. An advisory lock
    * is granted in the order it was asked for, which a lock on a row that keeps changing is not.
    */
-  async write<T>(lock: readonly string[], work: (session: Session) => Promise<T>): Promise<T> {
+  write<T>(lock: readonly string[], work: (session: Session) => Promise<T>): Promise<T> {
+    return this.#transaction(lock, work)
+  }
+
+  /** Runs `work` in a transaction that may write, waits for no turn, and is rolled back. */
+  rehearse<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.#transaction(undefined, work)
+  }
+
+  async #transaction<T>(lock: readonly string[] | undefined, work: (session: Session) => Promise<T>): Promise<T> {
     const session = await this.#session()
     // A host that is paused stops beating and loses the lock. One that is only slow keeps it.
     const heartbeat = setInterval(() => session.beat(), this.#settings.idleTimeoutMs / 4)
     try {
       session.hold('BEGIN ISOLATION LEVEL READ COMMITTED')
-      session.hold(this.#takeLock(lock))
+      session.hold(lock ? `${this.#limitWaits()}, ${takeLock(lock)}` : this.#limitWaits())
       const result = await work(session)
-      await session.commit()
+      if (lock) await session.commit()
       return result
     } finally {
       clearInterval(heartbeat)
@@ -75,14 +88,12 @@ export class PostgresDatabase {
   }
 
   /** `tcp_user_timeout` covers a host that pauses while the server is sending to it, and so is not idle. */
-  #takeLock(names: readonly string[]): string {
+  #limitWaits(): string {
     const { lockTimeoutMs, idleTimeoutMs } = this.#settings
-    const key = createHash('sha256').update(JSON.stringify(names)).digest().readBigInt64BE()
     return `SELECT set_config('lock_timeout', '${lockTimeoutMs}', true),
       set_config('idle_in_transaction_session_timeout', '${idleTimeoutMs}', true),
       set_config('tcp_user_timeout', '${idleTimeoutMs}', true),
-      CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END,
-      pg_advisory_xact_lock('${key}')`
+      CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
   }
 
   async #session(): Promise<Session> {

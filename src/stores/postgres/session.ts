@@ -16,7 +16,8 @@ const idleTimeout = '25P03'
 
 /**
  * The use of a connection for one transaction. Statements that are given together, or while a round trip is under
- * way, share the next one. After any failure every later statement fails in the same way, the commit too.
+ * way, share the next one. After any failure every later statement fails in the same way, the commit too,
+ * unless it is recovered from.
  */
 export class Session {
   readonly #client: PostgresClient
@@ -56,6 +57,13 @@ export class Session {
   async query(statement: string): Promise<Cells[]> {
     const at = this.hold(statement)
     return ((await this.#flush())[at] as Result).rows
+  }
+
+  /** Goes on after a statement that the server rejected. `rollBack` must return to a savepoint made before it. */
+  async recover(rollBack: string): Promise<void> {
+    await this.#lastTrip
+    if (sqlState(this.#failure?.error) !== undefined) this.#failure = undefined
+    this.hold(rollBack)
   }
 
   /** Tells the server that this host is alive. A failure shows at the next statement. */

@@ -1,11 +1,13 @@
-import type { Snapshot, Store, Turn, Wanted } from '../../engine/store.ts'
+import type { Snapshot, Store, TableUse, Turn, Wanted } from '../../engine/store.ts'
 import { OutcomeUnknown } from '../../engine/store.ts'
+import type { TableAccess } from '../../engine/tables/port.ts'
 import { emptySnapshot } from '../empty.ts'
 import { defaultLockTimeoutMs, setting, unavailable } from '../faults.ts'
 import { checkFormat } from '../format.ts'
 import { PostgresDatabase } from './database.ts'
 import { sqlState } from './faults.ts'
 import { locationOf, type PostgresPool, readUrl } from './pool.ts'
+import type { Session } from './session.ts'
 import { type Place, PostgresSnapshot } from './snapshot.ts'
 import { defaultSchema, formatVersion, inspect, migrate, prefixOf } from './tables.ts'
 import { PostgresTurn } from './turn.ts'
@@ -43,6 +45,7 @@ class PostgresStore implements Store {
   readonly #schema: string
   readonly #prefix: string
   #isCurrent = false
+  #openTables: ((session: Session) => TableAccess) | undefined
 
   constructor(database: PostgresDatabase, schema: string) {
     this.#database = database
@@ -60,8 +63,26 @@ class PostgresStore implements Store {
   write<T>(workspace: string, wanted: Wanted, work: (turn: Turn) => Promise<T>): Promise<T> {
     return this.#use(async () => {
       if (!this.#isCurrent) await this.#prepare({ create: true })
-      return this.#database.write([this.#schema, workspace], async (session) =>
-        work(await new PostgresTurn(session, this.#place(workspace)).begin(wanted)),
+      const openTables = wanted.tables && (await this.#tables())
+      return this.#database.write([this.#schema, workspace], async (session) => {
+        const turn = new PostgresTurn(session, this.#place(workspace))
+        const begun = turn.begin(wanted)
+        await (openTables ? Promise.all([begun, wanted.tables?.(openTables(session))]) : begun)
+        return work(turn)
+      })
+    })
+  }
+
+  withTables<T>(
+    workspace: string,
+    use: TableUse,
+    work: (snapshot: Snapshot, tables: TableAccess) => Promise<T>,
+  ): Promise<T> {
+    return this.#use(async () => {
+      const exists = this.#isCurrent || (await this.#prepare({ create: false }))
+      const openTables = await this.#tables()
+      return this.#database[use]((session) =>
+        work(exists ? new PostgresSnapshot(session, this.#place(workspace)) : emptySnapshot, openTables(session)),
       )
     })
   }
@@ -84,6 +105,11 @@ class PostgresStore implements Store {
 
   close(): Promise<void> {
     return this.#database.close()
+  }
+
+  async #tables(): Promise<(session: Session) => TableAccess> {
+    this.#openTables ??= (await import('./mapped/access.ts')).tablesAt(this.#database.location)
+    return this.#openTables
   }
 
   #place(workspace: string): Place {

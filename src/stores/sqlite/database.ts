@@ -1,4 +1,5 @@
 import { OutcomeUnknown } from '../../engine/store.ts'
+import { WaybillError } from '../../protocol/failure.ts'
 import { busy, codeOf } from '../faults.ts'
 import { Gate } from '../gate.ts'
 import { Lifetime } from '../lifetime.ts'
@@ -58,6 +59,16 @@ export class SqliteDatabase {
     work: (session: Session) => Promise<T>,
     afterwards?: (connection: Connection) => Promise<void> | undefined,
   ): Promise<T> {
+    return this.rehearse(async (session) => {
+      const result = await work(session)
+      this.#commit(session)
+      await afterwards?.(session.connection)
+      return result
+    })
+  }
+
+  /** Runs `work` in a write transaction, and rolls back whatever it has not committed. */
+  rehearse<T>(work: (session: Session) => Promise<T>): Promise<T> {
     return this.#through(this.#writing, async () => {
       this.#writer ??= await this.#openWriter()
       const connection = this.#writer
@@ -65,10 +76,7 @@ export class SqliteDatabase {
       await this.whenFree(() => connection.prepared('BEGIN IMMEDIATE').run())
       const session = new Session(connection)
       try {
-        const result = await work(session)
-        this.#commit(session)
-        await afterwards?.(connection)
-        return result
+        return await work(session)
       } finally {
         session.end()
         this.#lastRelease = performance.now()
@@ -131,6 +139,8 @@ export class SqliteDatabase {
       // The commit's last frame may be on the disk, where recovery would find it.
       const wasWritten = /^SQLITE_IOERR_(FSYNC|DIR_FSYNC|SHM)/.test(codeOf(error))
       if (wasWritten) throw new OutcomeUnknown(`The disk did not confirm a commit to ${this.file}.`, { cause: error })
+      if (codeOf(error) === 'SQLITE_CONSTRAINT_FOREIGNKEY')
+        throw new WaybillError('ref-missing', 'A deferred foreign key does not hold, so nothing was written.')
       throw faultOf(this.file, error)
     }
   }

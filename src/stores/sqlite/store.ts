@@ -1,8 +1,10 @@
 import { resolve } from 'node:path'
-import type { Snapshot, Store, Turn, Wanted } from '../../engine/store.ts'
+import type { Snapshot, Store, TableUse, Turn, Wanted } from '../../engine/store.ts'
+import type { TableAccess } from '../../engine/tables/port.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { emptySnapshot } from '../empty.ts'
-import { defaultLockTimeoutMs, setting } from '../faults.ts'
+import { defaultLockTimeoutMs, setting, unavailable } from '../faults.ts'
+import { fileExists } from './connection.ts'
 import { SqliteDatabase } from './database.ts'
 import { Scrubber } from './scrub.ts'
 import type { Session } from './session.ts'
@@ -29,6 +31,7 @@ export function openSqliteStore(file: string, options: SqliteOptions = {}): Stor
 class SqliteStore implements Store {
   readonly #database: SqliteDatabase
   readonly #scrubber: Scrubber
+  #Access: (new (session: Session) => TableAccess) | undefined
 
   constructor(database: SqliteDatabase) {
     this.#database = database
@@ -40,16 +43,36 @@ class SqliteStore implements Store {
   }
 
   write<T>(workspace: string, wanted: Wanted, work: (turn: Turn) => Promise<T>): Promise<T> {
+    if (wanted.tables && !this.#Access) return this.#tables().then(() => this.write(workspace, wanted, work))
     let scrub = 0
     return this.#database.write(
       async (session) => {
         migrate(session)
+        if (wanted.tables && this.#Access) await wanted.tables(new this.#Access(session))
         const outcome = await work(new SqliteTurn(session, workspace, wanted))
         scrub = this.#scrubber.waiting(session)
         return outcome
       },
       (connection) => (scrub ? this.#scrubber.run(connection, scrub) : undefined),
     )
+  }
+
+  async withTables<T>(
+    workspace: string,
+    use: TableUse,
+    work: (snapshot: Snapshot, tables: TableAccess) => Promise<T>,
+  ): Promise<T> {
+    const Access = await this.#tables()
+    const run = (session: Session | undefined): Promise<T> => {
+      if (!session) throw this.#noFile()
+      // A rehearsal's migration is rolled back with the rest of it.
+      if (use === 'rehearse' && usableFormat(session) > 0) migrate(session)
+      return work(
+        usableFormat(session) > 0 ? new SqliteSnapshot(session, workspace) : emptySnapshot,
+        new Access(session),
+      )
+    }
+    return use === 'read' ? this.#readCurrent(run) : this.#database.rehearse(run)
   }
 
   workspaces(): Promise<string[]> {
@@ -71,15 +94,31 @@ class SqliteStore implements Store {
     return this.#database.close()
   }
 
-  /** Gives `work` no session while there are no tables. Tables of an older format are migrated first. */
-  async #readTables<T>(work: (session: Session | undefined) => Promise<T>): Promise<T> {
+  /** A mistyped path must not become a new database. */
+  async #tables(): Promise<new (session: Session) => TableAccess> {
+    if (!this.#Access && !fileExists(this.#database.file)) throw this.#noFile()
+    this.#Access ??= (await import('./mapped/access.ts')).SqliteAccess
+    return this.#Access
+  }
+
+  #noFile(): Error {
+    return unavailable(this.#database.file, 'there is no such file. The store must be the database that has the tables')
+  }
+
+  /** Gives `work` no session while there are none of Waybill's tables. */
+  #readTables<T>(work: (session: Session | undefined) => Promise<T>): Promise<T> {
+    return this.#readCurrent((session) => work(session?.connection.hasTables ? session : undefined))
+  }
+
+  /** Tables of an older format are migrated first. */
+  async #readCurrent<T>(work: (session: Session | undefined) => Promise<T>): Promise<T> {
     const done = await this.#database.read(async (session) => {
       const found = session ? usableFormat(session) : 0
       if (found > 0 && found < formatVersion) return undefined
-      return { result: await work(found ? session : undefined) }
+      return { result: await work(session) }
     })
     if (done) return done.result
     await this.#database.write(async (session) => migrate(session))
-    return this.#readTables(work)
+    return this.#readCurrent(work)
   }
 }

@@ -1,0 +1,98 @@
+import type { Model } from '../../define/model.ts'
+import type { JsonObject } from '../../json/value.ts'
+import type { Address, Source } from '../../processor/source.ts'
+import type { Caller } from '../../protocol/caller.ts'
+import { TableBatch } from './batch.ts'
+import type { TableAccess } from './port.ts'
+import { Rows, routed } from './rows.ts'
+
+/** Where a batch's statements, or those of its latest command, can be taken back to. */
+export class Savepoints {
+  private readonly access: TableAccess
+  readonly writable: boolean
+  private first: number | undefined
+  private latest: number | undefined
+
+  constructor(access: TableAccess, writable: boolean) {
+    this.access = access
+    this.writable = writable
+  }
+
+  assertWritable(): void {
+    if (!this.writable) throw new Error('A table cannot be written in a snapshot.')
+  }
+
+  /** Gives the savepoint that stands before a step's statements. */
+  enter(step: number): string {
+    if (step !== this.latest) {
+      if (this.latest !== this.first) this.access.hold('RELEASE waybill_step')
+      this.first ??= step
+      this.latest = step
+      this.access.hold(`SAVEPOINT ${this.name}`)
+    }
+    return this.name
+  }
+
+  /** Says whether the step had made any statement. */
+  discard(step: number): boolean {
+    if (step === this.latest) this.access.hold(`ROLLBACK TO ${this.name}`)
+    return step === this.latest
+  }
+
+  discardAll(): void {
+    if (this.first !== undefined) this.access.hold('ROLLBACK TO waybill_batch')
+    this.first = this.latest = undefined
+  }
+
+  private get name(): string {
+    return this.latest === this.first ? 'waybill_batch' : 'waybill_step'
+  }
+}
+
+/** The mapped tables within one of a store's transactions. What is written to them is taken back unless it is kept. */
+export class TableTransaction {
+  /** As the transaction's own caller sees them. */
+  readonly rows: Rows
+  /** Set once the changes have been staged with their entry of the log. */
+  kept = false
+  private readonly model: Model
+  private readonly caller: Caller | undefined
+  private readonly writable: boolean
+  private readonly savepoints: Savepoints
+
+  constructor(model: Model, access: TableAccess, caller: Caller | undefined, writable: boolean) {
+    this.model = model
+    this.caller = caller
+    this.writable = writable
+    this.rows = new Rows(model, access, caller)
+    this.savepoints = new Savepoints(access, writable)
+  }
+
+  beside(hosted: Source): Source {
+    return routed(hosted, this.rows)
+  }
+
+  /** Locks the rows that commands name, all at once and in key order. */
+  lock(commands: readonly JsonObject[], rows = this.rows): Promise<void> {
+    return rows.lock(this.writable ? namedBy(this.model, commands) : [])
+  }
+
+  /** A proposal is run as its proposer, whoever accepts it. */
+  async batch(hosted: Source, commands: readonly JsonObject[], caller: Caller): Promise<TableBatch> {
+    const rows = caller === this.caller ? this.rows : new Rows(this.model, this.rows.access, caller)
+    await this.lock(commands, rows)
+    const lone = commands.length === 1 && this.model.commands.get(String(commands[0]?.kind))?.builtIn !== undefined
+    return new TableBatch(hosted, rows, this.savepoints, lone)
+  }
+
+  end(): void {
+    if (!this.kept) this.savepoints.discardAll()
+  }
+}
+
+function namedBy(model: Model, commands: readonly JsonObject[]): Address[] {
+  return commands.flatMap(({ kind, id }) => {
+    const command = typeof kind === 'string' ? model.commands.get(kind) : undefined
+    return command?.on && command.builtIn !== 'create' && typeof id === 'string' ? [{ collection: command.on, id }] : []
+  })
+}
