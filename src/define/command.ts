@@ -104,7 +104,7 @@ export function defineCommand<
   const owner = `The command "${kind}"`
   assertActionName(kind, 'a command')
   if (typeof definition.run !== 'function') throw new DefinitionError(`${owner} needs a run function.`)
-  if (!on && !precondition) {
+  if (precondition === undefined ? !on : !isPrecondition(precondition)) {
     throw new DefinitionError(
       `${owner} has no precondition, so it could overwrite unread work. Give it "on", a state or hash precondition, or precondition: 'inherent' if its meaning is one.`,
     )
@@ -112,4 +112,11 @@ export function defineCommand<
   if (input) assertSchema(input, owner)
   for (const name of Object.keys(refusals)) assertCodeName(name, owner)
   return { ...definition, refusals, destructive, positional } as never
+}
+
+function isPrecondition(given: unknown): boolean {
+  const { member, state, hash } = Object(given)
+  return (
+    given === 'inherent' || given === 'nested' || (typeof member === 'string' && typeof (state ?? hash) === 'function')
+  )
 }

@@ -34,10 +34,12 @@ export interface Rule<On extends Collection = Collection, Row = WireRecord> {
 }
 
 /** Something that must hold for every record of a collection, whichever command changes the model. */
-export function defineRule<On extends Collection>(rule: Rule<On, RecordOf<NoInfer<On>>>): Rule {
+export function defineRule<On extends Collection, const Code extends string>(
+  rule: Rule<On, RecordOf<NoInfer<On>>> & { code: Code },
+): Rule & { code: Code } {
   const owner = `The rule "${rule.code}"`
   assertCodeName(rule.code, 'A rule')
   if (!rule.on || typeof rule.check !== 'function')
     throw new DefinitionError(`${owner} needs "on" and a check function.`)
-  return rule as unknown as Rule
+  return rule as unknown as Rule & { code: Code }
 }

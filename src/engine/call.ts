@@ -52,7 +52,7 @@ async function call(
 
   const flaw = flawInValue(input, model.limits.depth + 4)
   if (flaw) throw new WaybillError(flaw.code, flaw.message)
-  const checked = await conform(copy(input), { schema: action.takes })
+  const checked = await conform(copy(input), { schema: action.takes, closed: true })
   if (!checked.refusals) return action.run(checked.value as never, context)
   // The arguments of an action are no command, so what is wrong with them is a usage error. It keeps its refusals.
   const { message, unmet_clauses, metadata } = refusalFailure(model, checked.refusals).error

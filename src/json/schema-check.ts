@@ -1,5 +1,5 @@
 import type { Path } from './pointer.ts'
-import { admits, alternatives, childSchema, choicesOf, type JsonSchema, typeOf } from './schema.ts'
+import { admits, alternatives, childSchema, choicesOf, expressionOf, type JsonSchema, typeOf } from './schema.ts'
 import { equal, isObject, type Json, member } from './value.ts'
 
 export interface SchemaIssue {
@@ -66,8 +66,6 @@ function checkPlain(
   }
 }
 
-const patterns = new Map<string, RegExp>()
-
 function brokenBound(value: Json, schema: JsonSchema): string | undefined {
   const choices = choicesOf(schema)
   if (choices && !choices.some((choice) => equal(choice, value))) {
@@ -81,8 +79,7 @@ function brokenBound(value: Json, schema: JsonSchema): string | undefined {
   const surelyFits = value.length <= maxLength && value.length >= 2 * minLength
   const length = surelyFits ? undefined : outside([...value].length, minLength, maxLength, ' character(s)')
   if (length || pattern === undefined) return length
-  if (!patterns.has(pattern)) patterns.set(pattern, new RegExp(pattern, 'u'))
-  if (patterns.get(pattern)?.test(value)) return undefined
+  if (expressionOf(pattern).test(value)) return undefined
   return schema.description ? `Not valid. ${schema.description.replace(/\.$/, '')}` : `Expected to match ${pattern}`
 }
 

@@ -103,6 +103,14 @@ function carriesTags(value: Readonly<Record<string, Json>>, schema: JsonSchema):
   })
 }
 
+const expressions = new Map<string, RegExp>()
+
+/** A schema library drops an expression's flags, so a pattern may be valid only without `u`. */
+export function expressionOf(pattern: string): RegExp {
+  if (!expressions.has(pattern)) expressions.set(pattern, new RegExp(pattern, /\\[pPu]\{/.test(pattern) ? 'u' : ''))
+  return expressions.get(pattern) as RegExp
+}
+
 const anything: JsonSchema = {}
 
 /**
@@ -117,7 +125,7 @@ export function childSchema(schema: JsonSchema, step: string | number): JsonSche
   const { properties, patternProperties, additionalProperties = !properties } = schema
   const listed = properties && member(properties, step)
   if (listed) return listed
-  const matched = Object.entries(patternProperties ?? {}).find(([pattern]) => new RegExp(pattern, 'u').test(step))
+  const matched = Object.entries(patternProperties ?? {}).find(([pattern]) => expressionOf(pattern).test(step))
   if (matched) return matched[1]
   return additionalProperties === true ? anything : additionalProperties || undefined
 }

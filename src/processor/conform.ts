@@ -1,4 +1,3 @@
-import { mergePatch } from '../json/merge-patch.ts'
 import { applyPatch, type PatchStep } from '../json/patch.ts'
 import { type Path, toPointer, valueAt } from '../json/pointer.ts'
 import { issuesOf } from '../json/schema-check.ts'
@@ -6,6 +5,7 @@ import { copy, isObject, type Json, type JsonObject, setMember } from '../json/v
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
 import { jsonSchemaOf, type Schema } from '../protocol/schema.ts'
 import { mend, suggestName } from './fixes.ts'
+import { afterPatch } from './patched.ts'
 import { dropped, isExtension, type Stray, survey } from './strays.ts'
 
 export interface Expectation {
@@ -16,6 +16,8 @@ export interface Expectation {
   patches?: JsonObject
   /** Members that the writer may not give. */
   managed?: readonly string[]
+  /** It is no part of an operation, so an extension member is unknown like any other. */
+  closed?: boolean
   /** Other members that a misspelt one may stand for. */
   siblings?: readonly string[]
 }
@@ -52,7 +54,7 @@ export async function conform(given: Json, expectation: Expectation): Promise<Co
 async function inspect(given: Json, expectation: Expectation): Promise<{ value?: Json; flaws: Flaw[] }> {
   const { schema, patches } = expectation
   const root = jsonSchemaOf(schema, 'input')
-  const whole = patches ? mergePatch(patches, given) : given
+  const whole = patches ? afterPatch(patches, given, root) : given
   const { strays, ambiguous } = survey(whole, root)
   const flaws = unknownMembers(given, whole, strays, expectation)
 
@@ -79,7 +81,7 @@ async function inspect(given: Json, expectation: Expectation): Promise<{ value?:
 }
 
 function unknownMembers(given: Json, whole: Json, strays: Stray[], expectation: Expectation): Flaw[] {
-  const { schema, patches, managed = [], siblings = [] } = expectation
+  const { schema, patches, managed = [], siblings = [], closed } = expectation
   const root = jsonSchemaOf(schema, 'input')
   const flaws: Flaw[] = []
   for (const key of managed) {
@@ -90,7 +92,7 @@ function unknownMembers(given: Json, whole: Json, strays: Stray[], expectation: 
     const names = path.length > 1 ? known : [...known.filter((name) => !managed.includes(name)), ...siblings]
     const [issue] = admitted ? issuesOf(valueAt(whole, path) ?? null, admitted) : []
     if (issue) flaws.push({ path, message: issue.message })
-    else if (!admitted && !isExtension(path.at(-1))) flaws.push({ path, known: names, message })
+    else if (!admitted && (closed || !isExtension(path.at(-1)))) flaws.push({ path, known: names, message })
   }
   if (!patches) {
     for (const stray of strays) unknown(stray)
@@ -133,8 +135,9 @@ function withoutPrototypes(value: Json): Json {
 async function refusalFor(flaw: Flaw, given: Json, expectation: Expectation): Promise<Refusal> {
   const { pointer = '', patches, schema } = expectation
   const { path, known, message } = flaw
-  const whole = patches ? mergePatch(patches, given) : given
-  const step = known ? renaming(given, path, known) : mend(given, whole, path, jsonSchemaOf(schema, 'input'))
+  const root = jsonSchemaOf(schema, 'input')
+  const whole = patches ? afterPatch(patches, given, root) : given
+  const step = known ? renaming(given, path, known) : mend(given, whole, path, root)
   const works = step && (await removes(step, flaw, given, expectation))
   const placed = works
     ? { ...step, path: pointer + step.path, ...('from' in step && { from: pointer + step.from }) }
