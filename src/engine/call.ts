@@ -10,9 +10,9 @@ import { failureOf, WaybillError } from '../protocol/failure.ts'
 import { envelopeMembers } from '../protocol/operation.ts'
 import type { Outcome } from '../protocol/outcome.ts'
 import { quoted } from '../protocol/refusal.ts'
+import { failureFrom } from '../protocol/refusal-failure.ts'
 import type { ActionTable, TableRow } from './catalogue.ts'
 import type { Engine } from './engine.ts'
-import { refusalFailure } from './outcome.ts'
 
 /** The one way in. It checks the caller and the input, runs the action, and masks any fault. */
 export function callOn(engine: Engine, table: ActionTable): Call {
@@ -47,7 +47,7 @@ async function call(
   assertNotInHandler(model)
   assertCaller(caller, action)
   if (!isObject(input)) throw new WaybillError('usage', `The input of ${action.name} must be an object.`)
-  const context = { ...options, engine, caller }
+  const context = { ...options, engine: engine.as(caller), caller }
   if (action.checksItself) return action.run(input as never, context)
 
   const flaw = flawInValue(input, model.limits.depth + 4)
@@ -55,7 +55,7 @@ async function call(
   const checked = await conform(copy(input), { schema: action.takes, closed: true })
   if (!checked.refusals) return action.run(checked.value as never, context)
   // The arguments of an action are no command, so what is wrong with them is a usage error. It keeps its refusals.
-  const { message, unmet_clauses, metadata } = refusalFailure(model, checked.refusals).error
+  const { message, unmet_clauses, metadata } = failureFrom(model.name, checked.refusals).error
   throw new WaybillError('usage', message, { unmet_clauses, metadata })
 }
 

@@ -1,9 +1,9 @@
 import type { Model } from '../define/model.ts'
-import { isObject, type Json, type JsonObject } from '../json/value.ts'
+import { isObject, type JsonObject } from '../json/value.ts'
 import { type Answer, refusalsOf } from '../protocol/answer.ts'
-import { failure } from '../protocol/failure.ts'
-import type { Failure, Hint, Outcome } from '../protocol/outcome.ts'
-import type { Fix, Refusal } from '../protocol/refusal.ts'
+import type { Hint, Outcome } from '../protocol/outcome.ts'
+import type { Refusal } from '../protocol/refusal.ts'
+import { failureFrom } from '../protocol/refusal-failure.ts'
 import { commandLine, commandLineFor } from '../protocol/shell.ts'
 import type { Answered } from './operation.ts'
 
@@ -29,8 +29,8 @@ export function outcomeOf(
   const commands = isObject(sent) && 'kind' in sent ? [sent] : isObject(sent) ? sent.commands : sent
   const command = refused && Array.isArray(commands) ? (commands[refused.index] as JsonObject) : undefined
   const refusals = refusalsOf(answer)
-  const { error } = refusalFailure(
-    model,
+  const { error } = failureFrom(
+    model.name,
     refusals,
     remediesFor(model, answer, refusals[0] as Refusal, refused?.kind, sent),
   )
@@ -39,29 +39,6 @@ export function outcomeOf(
   if (answer.operation) error.metadata = { operation_id: answer.operation.id }
   error.answer = answer
   return { ok: false, error, warnings }
-}
-
-/** Refusals as an error, for an operation or for any other action. */
-export function refusalFailure(model: Model, refusals: readonly Refusal[], remediation?: Hint[]): Failure {
-  const { code, rule, message, record, data } = refusals[0] as Refusal
-  return failure(model.name, code, message, {
-    spec_ref: rule === code ? null : rule,
-    entity_id: record?.id ?? (typeof data?.id === 'string' ? data.id : null),
-    unmet_clauses: refusals.slice(0, 20).map((each) => ({
-      clause: each.pointer ? `${each.pointer}: ${each.message}` : each.message,
-      fix: describe(each.fix),
-    })),
-    metadata: { refusals: refusals.slice(0, 20) as unknown as Json },
-    remediation,
-  })
-}
-
-function describe(fix: Fix | undefined): string {
-  if (!fix) return 'Change what the clause names, and send it again.'
-  if ('read' in fix)
-    return `Read ${fix.read.map(({ list, id }) => `${list}/${id}`).join(', ')} again, and work from what is there now.`
-  if ('command' in fix) return `Send this in its place: ${JSON.stringify(fix.command)}`
-  return `Apply this JSON Patch: ${JSON.stringify(fix.patch)}`
 }
 
 function remediesFor(

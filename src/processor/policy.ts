@@ -32,7 +32,7 @@ export async function checkPolicy({ ok, state, changes }: BatchResult): Promise<
   if (decision === 'refuse')
     return [refusal('not-permitted', '/commands', reason ?? 'The policy does not allow this change.')]
   if (decision !== 'review') throw new Error('The policy must return "allow", "review" or "refuse".')
-  const message = `${reason ?? 'This change is held for review.'} It is taken as a proposal, for a person to accept.`
+  const message = `${reason ?? "This change needs a person's review."} Nothing was written: send it as a proposal.`
   const fix = mode === 'apply' &&
     state.terms.enveloped && { patch: [{ op: 'replace' as const, path: '/mode', value: 'propose' }] }
   return [refusal('mode-not-allowed', '/mode', message, fix ? { fix } : undefined)]

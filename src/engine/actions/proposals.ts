@@ -19,6 +19,7 @@ import {
   proposalSchema,
   proposalStatuses,
 } from '../../protocol/proposal.ts'
+import { failureFrom } from '../../protocol/refusal-failure.ts'
 import { plainSchema } from '../../protocol/schema.ts'
 import {
   type Action,
@@ -34,7 +35,7 @@ import {
 } from '../action.ts'
 import { timeText } from '../entry.ts'
 import { actingAs, checkWriter, judge } from '../operation.ts'
-import { outcomeOf, refusalFailure } from '../outcome.ts'
+import { outcomeOf } from '../outcome.ts'
 import type { Reading } from '../reading.ts'
 import { makes, Proposal, stale } from '../review/proposal.ts'
 import { proposals } from '../review/proposal-records.ts'
@@ -159,7 +160,9 @@ const write: Action<{ body: Json }> = {
       throw new WaybillError('usage', 'A proposal file is made from an envelope in the mode "propose".')
     const stranger = checkWriter(caller, envelope.by)
     if (stranger) return outcomeOf(model, { answer: refuseWhole(sent, true, [stranger]) })
-    const judged = await engine.read(caller.workspace, (reading) => judge(reading, actingAs(caller, envelope.by), sent))
+    const judged = await engine.rehearse(caller.workspace, (reading) =>
+      judge(reading, actingAs(caller, envelope.by), sent),
+    )
     const { answer } = judged
     if (!answer.ok) return outcomeOf(model, { answer }, body)
     if (!('batch' in judged))
@@ -226,7 +229,7 @@ export function proposalActions(answers: readonly Format[]): Action[] {
       const checked = await conform(isObject(body) && body.format === fileFormat.address ? (body.data ?? null) : body, {
         schema: fileSchema,
       })
-      if (checked.refusals) return refusalFailure(context.engine.model, checked.refusals)
+      if (checked.refusals) return failureFrom(context.engine.model.name, checked.refusals)
       const { operationId, intent, by, commands, now, ids, dryRun, events } = checked.value as unknown as ProposalFile
       const check = (batch: Parameters<typeof makes>[0]): ReturnType<typeof stale> | undefined =>
         makes(batch, { changes: dryRun.changes ?? [], events })

@@ -17,6 +17,7 @@ import type { WireRecord } from '../../protocol/answer.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import type { ListInput, Page } from '../../protocol/read.ts'
 import { quoted } from '../../protocol/refusal.ts'
+import { failureFrom } from '../../protocol/refusal-failure.ts'
 import { commandLine } from '../../protocol/shell.ts'
 import {
   type Action,
@@ -30,7 +31,6 @@ import {
   toCursor,
 } from '../action.ts'
 import { timeText } from '../entry.ts'
-import { refusalFailure } from '../outcome.ts'
 import { describeCollection } from './writes.ts'
 
 export function showAction(collection: Collection): Action<{ id: string }> {
@@ -52,7 +52,7 @@ export function showAction(collection: Collection): Action<{ id: string }> {
       )
       if (state?.record) return success(format, state.record)
       const list = { command: commandLine(engine.model.name, subject, 'list'), description: `List the ${name}.` }
-      return refusalFailure(engine.model, [recordMissing(collection, id, '/id')], [list])
+      return failureFrom(engine.model.name, [recordMissing(collection, id, '/id')], [list])
     },
   }
 }
@@ -210,7 +210,7 @@ export function queryAction(query: Query): Action<JsonObject> {
       })
       if (result instanceof Refused)
         return {
-          ...refusalFailure(engine.model, [authorRefusal(engine.model, query.refusals, result)]),
+          ...failureFrom(engine.model.name, [authorRefusal(engine.model, query.refusals, result)]),
           warnings: notes.warnings,
         }
       const checked = await format.schema['~standard'].validate(asJson(result, `The result of "${name}"`))

@@ -3,9 +3,9 @@ import { shape } from '../../json/shapes.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { idSchema } from '../../protocol/operation.ts'
 import type { Outcome } from '../../protocol/outcome.ts'
+import { failureFrom } from '../../protocol/refusal-failure.ts'
 import { type Action, builtInFormat, inputOf, success } from '../action.ts'
 import type { Ledger } from '../ledger.ts'
-import { refusalFailure } from '../outcome.ts'
 import type { Reading } from '../reading.ts'
 import { standingOf } from '../records/layout.ts'
 import { collectionMember, named } from './collections.ts'
@@ -45,7 +45,7 @@ export function eraseAction(model: Model): Action<{ collection: string; id: stri
       const { erase, tracesOf } = await import('../review/erase.ts')
       const work = async (reading: Reading, ledger?: Ledger): Promise<Outcome> => {
         const traces = await tracesOf(reading, caller, named(model, collection), id)
-        if ('refusals' in traces) return refusalFailure(model, traces.refusals)
+        if ('refusals' in traces) return failureFrom(model.name, traces.refusals)
         const { deletion, history, entries, proposals, events } = traces
         const counts = {
           deleted: deletion.length > 0,

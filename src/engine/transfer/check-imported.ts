@@ -2,6 +2,7 @@ import type { Collection } from '../../define/collection.ts'
 import type { Model } from '../../define/model.ts'
 import { breachesOf, findingsOn, linksOf } from '../../processor/findings.ts'
 import type { Selection } from '../../processor/selection.ts'
+import type { Source } from '../../processor/source.ts'
 import type { WireRecord } from '../../protocol/answer.ts'
 import type { Ledger } from '../ledger.ts'
 import { changePages } from '../records/history.ts'
@@ -30,7 +31,7 @@ class BeforeImport extends StoredSource {
 
 /** Throws at the first record that breaks a rule, or that makes a record which it refers to break one. */
 export async function checkImported(
-  { model, turn }: Ledger,
+  { model, turn, tables }: Ledger,
   collection: Collection,
   tx: number,
   lineOf: (position: number) => number,
@@ -40,7 +41,8 @@ export async function checkImported(
     collection.references.length ||
     collection.indexes.some((index) => index.unique)
   if (!ruled) return
-  const [after, before] = [new StoredSource(model, turn), new BeforeImport(model, turn, tx)]
+  const withTables = (source: Source): Source => tables?.beside(source) ?? source
+  const [after, before] = [withTables(new StoredSource(model, turn)), withTables(new BeforeImport(model, turn, tx))]
   const checked = new Set<string>()
   for await (const page of changePages(turn, { tx, position: 0 }, tx)) {
     const records = page.map((row) => recordOfRow(collection, row) as WireRecord)

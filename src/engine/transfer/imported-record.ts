@@ -9,7 +9,7 @@ import { conform } from '../../processor/conform.ts'
 import type { WaybillError } from '../../protocol/failure.ts'
 import { idSchema } from '../../protocol/operation.ts'
 import { quoted, type Refusal, refusal } from '../../protocol/refusal.ts'
-import { refusalFailure } from '../outcome.ts'
+import { failureFrom } from '../../protocol/refusal-failure.ts'
 import { badLine, type RecordText } from './split-records.ts'
 
 export interface ImportedRecord {
@@ -32,7 +32,7 @@ const stampsSchema = shape.object({
 })
 
 export function refusedLine(model: Model, line: number, refusals: readonly Refusal[]): WaybillError {
-  const { code, message, exit_code: _, ...detail } = refusalFailure(model, refusals).error
+  const { code, message, exit_code: _, ...detail } = failureFrom(model.name, refusals).error
   return badLine(code, line, message, detail)
 }
 
