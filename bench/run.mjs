@@ -2,11 +2,12 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, relative } from 'node:path'
 import { setTimeout as pause } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { measureRow } from './harness/measure.mjs'
 import { databases, installPeers, lacking } from './harness/needs.mjs'
 import { hottest } from './harness/profile.mjs'
+import { pathOf } from './harness/programs.mjs'
+import { publish } from './harness/publish.mjs'
 import { asText, sideTable, verdictTable } from './harness/tables.mjs'
 import { rows } from './rows.mjs'
 
@@ -21,11 +22,11 @@ Rows: ${rows.map(({ name }) => name).join(' ')}`
 
 const sizes = {
   full: { small: 10_000, large: 1_000_000, ms: 700, rounds: 5, mostRounds: 25 },
-  quick: { small: 300, large: 3000, ms: 100, rounds: 2, mostRounds: 2 },
+  quick: { small: 1000, large: 3000, ms: 100, rounds: 2, mostRounds: 2 },
 }
 
-const pathOf = (file) => fileURLToPath(new URL(file, import.meta.url))
-const builtAt = () => statSync(pathOf('../dist/entries/index.js'), { throwIfNoEntry: false })?.mtimeMs
+const built = ['dist/entries/index.js', 'examples/dist/chats.mjs'].map(pathOf)
+const builtAt = () => built.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs)
 
 function refuse(message) {
   console.error(`${message}\n\n${usage}`)
@@ -57,19 +58,20 @@ function emptyFolder(folder) {
 /** A row that fails while the package is being rebuilt is run again. */
 async function measureSteadily(row, setting) {
   for (let tries = 1; ; tries++) {
-    const built = builtAt()
+    const before = builtAt()
     try {
       return await measureRow(row, setting)
     } catch (error) {
-      if (tries === 3 || (built !== undefined && built === builtAt())) throw error
-      console.error(`${row.name}: dist/ changed under it, so it starts again.`)
+      const isSameBuild = builtAt().every((time, place) => time !== undefined && time === before[place])
+      if (tries === 3 || isSameBuild) throw error
+      console.error(`${row.name}: the package was rebuilt under it, so it starts again.`)
       await pause(5000)
     }
   }
 }
 
 async function runRow(row, setting, { profile }) {
-  const profiles = profile ? emptyFolder(pathOf(`profiles/${row.name}`)) : undefined
+  const profiles = profile ? emptyFolder(pathOf(`bench/profiles/${row.name}`)) : undefined
   const start = performance.now()
   const lines = await measureSteadily(row, { ...setting, profiles })
   console.log(`${row.name} (${Math.round((performance.now() - start) / 1000)} s)\n${asText(sideTable(lines))}\n`)
@@ -84,7 +86,7 @@ if (flags.help) {
 }
 if (flags.write && (flags.quick || flags.profile)) refuse('--write takes only real figures: no --quick or --profile.')
 const chosen = choose(positionals)
-if (!existsSync(pathOf('../dist'))) refuse('The package is not built. Run "npm run build", or "npm run bench".')
+if (!existsSync(pathOf('dist'))) refuse('The package is not built. Run "npm run build", or "npm run bench".')
 installPeers()
 
 const scratch = mkdtempSync(join(tmpdir(), 'waybill-bench-'))
@@ -109,5 +111,5 @@ for (const row of chosen) {
 console.log(asText(verdictTable(Object.values(measured).flat())))
 if (flags.quick) console.log('\nThese figures are from tiny sizes, and mean nothing.')
 for (const problem of problems) console.error(`\n${problem}`)
-if (flags.write) (await import('./harness/publish.mjs')).publish(rows, measured, await postgres.version())
+if (flags.write) publish(rows, measured, await postgres.version())
 await cleanUp()

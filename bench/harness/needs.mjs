@@ -1,10 +1,10 @@
 // What the rows need beside Node: the peers' packages, PostgreSQL and wrk.
 import { spawnSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
-import { fileURLToPath } from 'node:url'
 import { tsImport } from 'tsx/esm/api'
+import { pathOf } from './programs.mjs'
 
-const peers = (file) => fileURLToPath(new URL(`../peers/${file}`, import.meta.url))
+const peers = (file) => pathOf(`bench/peers/${file}`)
 const { findPostgres, sql, startCluster } = await tsImport('../../test/support/postgres.ts', import.meta.url)
 
 export function installPeers() {

@@ -2,7 +2,8 @@
 //   measures    functions by name, each giving one round's sample; they are told if the round is the warm-up
 //   check()     throws unless the results are right
 //   close()     optional
-//   programs    for a side that does its work in other processes: their `Programs`
+//   programs    for a side that does its work in other processes: what knows their peak `megabytes`
+//   remarks()   optional: more for the report, such as a `note`
 import { writeFileSync } from 'node:fs'
 import { Session } from 'node:inspector/promises'
 import { join } from 'node:path'
@@ -36,7 +37,7 @@ const requests = {
     }
     await side.check?.()
     await side.close?.()
-    return { megabytes: side.programs ? side.programs.megabytes : ownPeak, note: side.note?.() }
+    return { megabytes: side.programs ? side.programs.megabytes : ownPeak, ...side.remarks?.() }
   },
 }
 

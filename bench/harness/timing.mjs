@@ -24,15 +24,16 @@ export async function keepBusy(ms, callers, operate) {
   return { count: latencies.length, seconds: (performance.now() - start) / 1000, p99: quantile(latencies, 0.99) }
 }
 
-/** Repeats an operation for `ms`. `prepare` runs before each, gives it its argument, and is not timed. */
-export async function repeat(ms, operate, prepare = () => {}) {
+/** Repeats an operation for `ms`. `prepare` gives it its argument, and `verify` sees its result; neither is timed. */
+export async function repeat(ms, { prepare, operate, verify }) {
   const latencies = []
   const end = performance.now() + ms
   do {
-    const prepared = await prepare()
+    const prepared = await prepare?.()
     const start = performance.now()
-    await operate(prepared)
+    const result = await operate(prepared)
     latencies.push(performance.now() - start)
+    await verify?.(result, prepared)
   } while (performance.now() < end)
   const seconds = latencies.reduce((sum, each) => sum + each) / 1000
   return { count: latencies.length, seconds, p99: quantile(latencies, 0.99) }

@@ -5,7 +5,7 @@
 export function verdictsOf(line) {
   const own = line.sides[line.subject]
   const isRate = line.unit === 'rate'
-  return line.against.map(({ sides, target, lowerP99, underMegabytes }) => {
+  return line.against.map(({ sides, target, lowerP99, underMegabytes, leastShare }) => {
     const byMedian = sides.toSorted((a, b) => line.sides[a].median - line.sides[b].median)
     const rival = isRate ? byMedian.at(-1) : byMedian[0]
     const ratio = own.median / line.sides[rival].median
@@ -16,6 +16,7 @@ export function verdictsOf(line) {
       ],
       lowerP99 && ['a lower p99', own.p99 < line.sides[rival].p99],
       underMegabytes && [`under ${underMegabytes} MB`, own.megabytes < underMegabytes],
+      leastShare && [`each host has ${leastShare * 100}% or more`, own.leastShare >= leastShare],
     ].filter(Boolean)
     return {
       rival,

@@ -5,10 +5,10 @@ import { notesApp } from '../work/app.mjs'
 import { linesOf } from '../work/notes.mjs'
 
 /** Waybill with its defaults, on PostgreSQL if there is a URL. */
-export async function open({ folder, url, app = notesApp(), workspace = 'default' }) {
+export async function open({ folder, url, app = notesApp() }) {
   const location = url ?? join(folder, 'store.db')
   const host = await openApp(app, { store: location })
-  const caller = { person: 'ada', workspace, trusted: true }
+  const caller = { person: 'ada', workspace: 'default', trusted: true }
 
   async function call(action, input, options) {
     const outcome = await host.call(action, input, caller, options)

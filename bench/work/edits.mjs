@@ -24,6 +24,21 @@ export class Edits {
     return envelope
   }
 
+  /** Fills an empty store with one commit for each record. Gives a thousand or so of the envelopes, evenly spread. */
+  async createAll() {
+    const { length } = this.revisions
+    const kept = []
+    let next = 0
+    const keepCreating = async () => {
+      for (let index = next++; index < length; index = next++) {
+        const envelope = await this.apply([{ kind: 'note.create', id: idOf(index), record: this.make(index) }])
+        if (index % Math.ceil(length / 1000) === 0) kept.push(envelope)
+      }
+    }
+    await Promise.all(Array.from({ length: 1000 }, keepCreating))
+    return kept
+  }
+
   update(index) {
     return this.apply([this.next(index)])
   }
