@@ -1,0 +1,65 @@
+import { decodeStrings } from '../../json/decode.ts'
+import { parseJson } from '../../json/parse.ts'
+import { admits, alternatives, childSchemas, type JsonSchema } from '../../json/schema.ts'
+import { isObject, type Json, type JsonObject, member, setMember } from '../../json/value.ts'
+import { WaybillError } from '../../protocol/failure.ts'
+import { quoted } from '../../protocol/refusal.ts'
+
+const deepest = 8
+
+/**
+ * A query string as the input that a schema describes. An object is JSON, `name[key]=value` or `name=key=value`. An array
+ * is JSON or a repeated name. What does not fit is left as it is, for the action to refuse.
+ */
+export function inputOfQuery(query: string, fromPath: Readonly<JsonObject>, root: JsonSchema): JsonObject {
+  const input: JsonObject = { ...fromPath }
+  if (query)
+    for (const [name, text] of new URLSearchParams(query)) place(input, stepsOf(name), text, [root], root, name)
+  return decodeStrings(input, root).value as JsonObject
+}
+
+function stepsOf(name: string): string[] {
+  const [, first, rest] = /^([^[\]]+)((?:\[[^[\]]+\])*)(?:\[\])?$/.exec(name) ?? []
+  const steps = first === undefined ? [name] : [first, ...(rest ? rest.slice(1, -1).split('][') : [])]
+  if (steps.length > deepest) throw new WaybillError('usage', `${quoted(name)} is nested too deeply. Send it as JSON.`)
+  return steps
+}
+
+function place(
+  into: JsonObject,
+  [key = '', ...deeper]: string[],
+  text: string,
+  parents: readonly JsonSchema[],
+  root: JsonSchema,
+  name: string,
+): void {
+  const options = childSchemas(
+    parents.flatMap((parent) => alternatives(parent, root)),
+    key,
+  ).flatMap((schema) => alternatives(schema, root))
+  const takes = (type: 'string' | 'object' | 'array'): boolean => options.some((option) => admits(option, type))
+  const present = member(into, key)
+  const equals = text.indexOf('=')
+
+  if (deeper.length === 0 && !takes('string') && takes('object') && equals > 0 && !/^\s*\{/.test(text)) {
+    place(into, [key, ...stepsOf(text.slice(0, equals))], text.slice(equals + 1), parents, root, name)
+  } else if (deeper.length > 0) {
+    if (present !== undefined && !isObject(present)) throw givenTwice(name)
+    const inner = present ?? {}
+    setMember(into, key, inner)
+    place(inner, deeper, text, options, root, name)
+  } else if (takes('array') && !takes('string') && !takes('object')) {
+    const items = Array.isArray(present) ? present : []
+    setMember(into, key, items.concat(listIn(text)))
+  } else if (present === undefined) setMember(into, key, text)
+  else throw givenTwice(name)
+}
+
+function listIn(text: string): Json[] {
+  const parsed = text.startsWith('[') ? parseJson(text) : undefined
+  return parsed && !parsed.flaw ? (parsed.value as Json[]) : [text]
+}
+
+function givenTwice(name: string): WaybillError {
+  return new WaybillError('usage', `${quoted(name)} is given twice, or in two forms. Give it once.`)
+}
