@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto'
+import { shape } from '../json/shapes.ts'
 import type { Caller } from '../protocol/caller.ts'
+import { WaybillError } from '../protocol/failure.ts'
+import { plainSchema } from '../protocol/schema.ts'
 import type { Application } from '../surfaces/cli/app/application.ts'
 import { callerOf, type Globals } from '../surfaces/cli/app/globals.ts'
 import type { CliCommand } from '../surfaces/cli/command.ts'
@@ -7,15 +10,44 @@ import type { App } from './app.ts'
 import type { NamedStore } from './cli-store.ts'
 
 /** The commands that run another surface. Each loads its code only when it runs. */
-export function serverCommands(_app: App, application: Application<NamedStore>): CliCommand[] {
-  return [mcpCommand(application)]
+export function serverCommands(app: App, application: Application<NamedStore>): CliCommand[] {
+  return [serveCommand(app, application), mcpCommand(application)].map((command) => ({
+    ...command,
+    group: 'Servers',
+    peopleOnly: true,
+    handlesSignal: true,
+  }))
+}
+
+function serveCommand(app: App, application: Application<NamedStore>): CliCommand {
+  const { array, boolean, integer, object, string } = shape
+  return {
+    name: 'serve',
+    description: 'Serve HTTP, MCP and the review page, and deliver events.',
+    input: plainSchema(() =>
+      object({
+        'port?': integer('The default is 8787, and 0 takes a free one.', { minimum: 0, maximum: 65_535 }),
+        'host?': string('The address to listen on. The default is 127.0.0.1.', { minLength: 1 }),
+        'allowHost?': array(string(), 'Another name that requests may give as their Host, as behind a proxy.'),
+        'allowOrigin?': array(string(), 'An origin whose pages may call it.'),
+        'effects?': { ...boolean('Leave events to another worker.'), default: true },
+        'accessLog?': { ...boolean('Do not log each request.'), default: true },
+      }),
+    ),
+    async run(context) {
+      const { input, globals, signal, process } = context
+      const { local } = await application.connect(context)
+      if (!local) throw new WaybillError('usage', 'serve needs a file or a database as its store, not another host.')
+      const { serve } = await import('./serve.ts')
+      await serve(app, local, { ...input, signal, stderr: process.stderr, caller: callerOf(globals) })
+    },
+  }
 }
 
 function mcpCommand(application: Application): CliCommand {
   return {
     name: 'mcp',
     description: 'Serve MCP on stdin and stdout, for one person.',
-    handlesSignal: true,
     async run(context) {
       const caller = mcpCaller(context.globals)
       const [{ call }, { serveStdio }] = await Promise.all([

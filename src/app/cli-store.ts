@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { ActionTable } from '../engine/catalogue.ts'
+import type { Call } from '../protocol/action.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { type Connection, variableOf } from '../surfaces/cli/app/application.ts'
 import type { Globals } from '../surfaces/cli/app/globals.ts'
 import type { Surroundings } from '../surfaces/cli/command.ts'
+import type { CliProcess } from '../surfaces/cli/process.ts'
 import { report } from '../surfaces/cli/supervise.ts'
 import type { App } from './app.ts'
 import type { Local } from './local.ts'
@@ -30,7 +32,20 @@ export async function openNamedStore(app: App, table: ActionTable, surroundings:
       "On a host the token decides the workspace. Drop --workspace, or use that one's token.",
     )
   }
-  throw new WaybillError('configuration', 'A host cannot be used as a store yet.')
+  return { call: await hostCall(table, location.trim(), process.env), remote: true }
+}
+
+async function hostCall(table: ActionTable, url: string, env: CliProcess['env']): Promise<Call> {
+  const variable = variableOf(table.name, 'TOKEN')
+  const token = env[variable]?.trim() || undefined
+  const call = (await import('../client/remote-call.ts')).remoteCall(table, { url, token })
+  return async (...given) => {
+    const outcome = await call(...given)
+    if (!outcome.ok && outcome.error.code === 'unauthenticated') {
+      outcome.error.message += token ? ` The token came from ${variable}.` : ` Put a token in ${variable}.`
+    }
+    return outcome
+  }
 }
 
 function nearestStore(program: string, start: string): string {

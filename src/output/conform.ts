@@ -1,5 +1,13 @@
 import { parsePointer, toPointer } from '../json/pointer.ts'
-import { alternatives, childSchema, choicesOf, type JsonSchema, type JsonType, typeOf } from '../json/schema.ts'
+import {
+  alternatives,
+  childSchema,
+  choicesOf,
+  expressionOf,
+  type JsonSchema,
+  type JsonType,
+  typeOf,
+} from '../json/schema.ts'
 import { issuesOf } from '../json/schema-check.ts'
 import { type Json, setMember } from '../json/value.ts'
 import { jsonSchemaOf } from '../protocol/schema.ts'
@@ -127,11 +135,6 @@ function stringFit({ pattern, minLength = 0, maxLength = Infinity }: JsonSchema)
     if (typeof value !== 'string' || form?.test(value) === false) return misfit
     return value.length >= 2 * minLength && value.length <= maxLength ? value : counted(value)
   }
-}
-
-/** A schema library drops an expression's flags, so a pattern may be valid only without `u`. */
-function expressionOf(pattern: string): RegExp {
-  return new RegExp(pattern, /\\[pPu]\{/.test(pattern) ? 'u' : '')
 }
 
 function numberFit(schema: JsonSchema, isOfType: (value: unknown) => boolean): Fit {

@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util'
 import { decodeString, decodeStrings } from '../../json/decode.ts'
 import { nearest } from '../../json/nearest.ts'
+import { admits, alternatives, childSchemas, type JsonSchema, typeOf } from '../../json/schema.ts'
 import { type Json, type JsonObject, member, setMember } from '../../json/value.ts'
 import { quoted } from '../../protocol/refusal.ts'
 import type { Flag } from './flags.ts'
@@ -97,9 +98,17 @@ function give(values: JsonObject, flag: Flag, text: string | undefined, negated:
 
 function extended(earlier: Json | undefined, { schema, root, owner }: Flag, text: string): Json[] {
   const list = (earlier ?? []) as Json[]
-  const whole = owner === 'output' ? text : decodeString(text, [schema], root)
-  for (const item of Array.isArray(whole) ? whole : [text]) list.push(item)
+  for (const item of owner === 'output' ? [text] : elementsOf(text, schema, root)) list.push(item)
   return list
+}
+
+/** A text for an array is one element of it, unless it is a JSON array of such elements. */
+export function elementsOf(text: string, schema: JsonSchema, root: JsonSchema): Json[] {
+  const whole = decodeString(text, [schema], root)
+  const arrays = alternatives(schema, root).filter((option) => admits(option, 'array'))
+  const fits = (item: Json, index: number): boolean =>
+    childSchemas(arrays, index).some((each) => alternatives(each, root).some((option) => admits(option, typeOf(item))))
+  return Array.isArray(whole) && whole.every(fits) ? whole : [text]
 }
 
 function unknownFlag(written: string, flags: readonly Flag[]): string {

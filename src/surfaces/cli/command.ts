@@ -76,6 +76,10 @@ export interface CliCommand<Input = JsonObject, F extends Format = Format, Code 
   /** Its own error codes, each with its meaning. They go out as `<program>:<code>`. */
   errors?: Readonly<Record<Code, string>>
   examples?: readonly Hint[]
+  /** The heading that the program's help lists it under. */
+  group?: string
+  /** It is not for agents, so `prime` leaves it out. */
+  peopleOnly?: boolean
   /** On SIGINT or SIGTERM, wait for `run` to wind down and print what it gives. A second signal ends it at once. */
   handlesSignal?: boolean
   /** False leaves its data unchecked against the formats' schemas, where something else has vouched for it. */

@@ -103,7 +103,7 @@ function flagsOf(root: JsonSchema, owner: Flag['owner'], short: CliCommand['shor
   }))
 }
 
-function kindOf(schema: JsonSchema, root: JsonSchema): Flag['kind'] {
+export function kindOf(schema: JsonSchema, root: JsonSchema): Flag['kind'] {
   const options = alternatives(schema, root)
   const types = (['boolean', 'array', 'string', 'integer', 'object'] as const).filter((type) =>
     options.some((option) => admits(option, type)),

@@ -21,10 +21,16 @@ export function helpFor(cli: Cli, path: readonly string[], width: number): strin
   for (const flag of flags) page.addOption(optionOf(flag))
   if (path.length === 0) page.addOption(new Option('-V, --version', 'Show the version.').helpGroup('Global options:'))
   for (const [name, description] of commandsUnder(cli, path)) {
-    const group = path.length === 0 && builtInNames.includes(name) ? 'Built-in commands:' : 'Commands:'
-    page.addCommand(new Command(name).description(description).helpGroup(group))
+    page.addCommand(
+      new Command(name).description(description).helpGroup(`${(!path[0] && groupOf(cli, name)) || 'Commands'}:`),
+    )
   }
   return page.helpInformation() + (command ? closingNotes(command) : '')
+}
+
+function groupOf(cli: Cli, name: string): string | undefined {
+  if (builtInNames.includes(name)) return 'Built-in commands'
+  return (cli.commands.get(name) ?? cli.commands.get(`${name} ${wordsAfter(cli, [name])[0]}`))?.group
 }
 
 function optionOf(flag: Flag): Option {

@@ -27,6 +27,8 @@ export function actionCommand(app: Application, action: ActionDescription, own: 
   return {
     name: action.name.replaceAll('.', ' '),
     description: action.description,
+    group: groupOf(action),
+    peopleOnly: action.peopleOnly || action.needs === 'admin',
     formats,
     formatsFor: (input) => formatsAt(app, action.formatsFor?.(input) ?? action.formats),
     streams: action.streams ? formats : undefined,
@@ -50,6 +52,11 @@ export function actionCommand(app: Application, action: ActionDescription, own: 
   }
 }
 
+function groupOf({ name, needs }: ActionDescription): string | undefined {
+  if (needs === 'admin') return 'Data and upkeep'
+  return /^(log|diff|history|watch|undo)$|^(operation|proposal)\./.test(name) ? 'History and review' : undefined
+}
+
 export function formatsAt(app: Application, addresses: readonly string[]): Format[] {
   return addresses.map((address) => formatAt(app, address))
 }
@@ -63,6 +70,7 @@ async function call(
 ): Promise<Outcome> {
   const caller = callerOf(context.globals)
   const connection = await app.connect(context)
+  if (connection.remote && caller.agent) assertAgentMay(app, action, input as JsonObject)
   const progress = progressOn(context.process.stderr)
   try {
     const given = { signal: context.signal, onProgress: progress.show, ...options }
@@ -70,6 +78,13 @@ async function call(
   } finally {
     progress.clear()
   }
+}
+
+/** Only an envelope tells a host of `--agent`. Without one, a person's token would let the call through as theirs. */
+function assertAgentMay(app: Application, { name, peopleOnly, command }: ActionDescription, input: JsonObject): void {
+  if (peopleOnly) throw new WaybillError('not-permitted', `An agent may not use ${name}.`)
+  const bare = command ? input.operationId === undefined : name === 'apply' && !app.isEnvelope(input.body)
+  if (bare) throw new WaybillError('envelope-required', 'An agent must send its commands in an envelope.')
 }
 
 /** The help of the command says more than that of the whole program. */

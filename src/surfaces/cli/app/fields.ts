@@ -1,10 +1,10 @@
-import { decodeString } from '../../../json/decode.ts'
-import { admits, alternatives, type JsonSchema, placedAt, propertiesOf } from '../../../json/schema.ts'
+import { alternatives, type JsonSchema, placedAt, propertiesOf } from '../../../json/schema.ts'
 import { shape } from '../../../json/shapes.ts'
 import { isObject, type Json, type JsonObject, member, setMember } from '../../../json/value.ts'
 import { WaybillError } from '../../../protocol/failure.ts'
 import { quoted } from '../../../protocol/refusal.ts'
-import { flagName, outputFlags } from '../flags.ts'
+import { elementsOf } from '../arguments.ts'
+import { flagName, kindOf, outputFlags } from '../flags.ts'
 
 /** The members of an object, as a command line gives them. */
 export interface Fields {
@@ -91,13 +91,9 @@ function pathOf({ all }: Fields, name: string): string[] {
   return [fieldNamed(all, first), ...rest]
 }
 
-/** A text for an array is one element of it, unless it is a JSON array. */
 function listed({ all, root }: Fields, name: string, text: string): Json {
   const schema = all.get(name)
-  const options = schema ? alternatives(schema, root).filter(({ type }) => type !== 'null') : []
-  if (!schema || options.some((option) => admits(option, 'string') || !admits(option, 'array'))) return text
-  const whole = decodeString(text, [schema], root)
-  return Array.isArray(whole) ? whole : [text]
+  return schema && kindOf(schema, root) === 'list' ? elementsOf(text, schema, root) : text
 }
 
 function put(values: JsonObject, path: readonly string[], value: Json): void {

@@ -6,10 +6,18 @@ import type { Json, JsonObject } from '../../../json/value.ts'
 import type { ActionDescription, CommandDescription } from '../../../protocol/action.ts'
 import { WaybillError } from '../../../protocol/failure.ts'
 import { type CliCommand, uncheckedInput } from '../command.ts'
-import { type ActionRun, actionCommand } from './action-command.ts'
+import { actionCommand } from './action-command.ts'
 import type { Application } from './application.ts'
 import { type Fields, fieldsOf, inputWith, setFlag, valuesOf } from './fields.ts'
-import { baseFlags, envelopeFlagsIn, type Framing, framingOf, operationFlags, unguardedFlag } from './framing.ts'
+import {
+  baseFlags,
+  envelopeFlagsIn,
+  type Framing,
+  framingOf,
+  operationFlags,
+  unguardedFlag,
+  type WriteFlags,
+} from './framing.ts'
 import { globalNames } from './globals.ts'
 
 type Verb = ActionDescription & { command: CommandDescription }
@@ -40,7 +48,7 @@ export function verbCommand(app: Application, verb: Verb): CliCommand {
     positional: [...(takesId(verb) ? ['id'] : []), ...(verb.positional ?? [])],
     async run(run) {
       const commands = commandsOf(verb, layout(), run.input)
-      return run.call({ commands, ...(run.input.unguarded ? await bare(app, run) : framingOf(run)) })
+      return run.call({ commands, ...(run.input.unguarded ? bare(run.input) : framingOf(run)) })
     },
   })
 }
@@ -115,10 +123,8 @@ function targetsOf({ command: { precondition = '' } }: Verb, input: JsonObject):
   })
 }
 
-async function bare(app: Application, run: ActionRun): Promise<Framing> {
-  const { person, agent } = run.globals
-  const [flag] = envelopeFlagsIn(run.input)
-  const lost = flag ?? ((await app.connect(run)).remote && ((agent && '--agent') || (person && '--person')))
+function bare(flags: WriteFlags): Framing {
+  const [lost] = envelopeFlagsIn(flags)
   if (lost) throw new WaybillError('usage', `${lost} needs an envelope, and --unguarded sends none. Drop one of them.`)
-  return { mode: run.input.dryRun ? 'dryRun' : 'apply' }
+  return { mode: flags.dryRun ? 'dryRun' : 'apply' }
 }

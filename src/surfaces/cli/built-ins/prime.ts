@@ -32,9 +32,9 @@ function outputRules(name: string): string[] {
 }
 
 function commandLines(cli: Cli): string[] {
-  const own = [...cli.commands.values()].filter(({ name }) => !builtInNames.includes(name))
+  const own = [...cli.commands.values()].filter(({ name, peopleOnly }) => !builtInNames.includes(name) && !peopleOnly)
   if (own.length <= longestList) return own.map((command) => `${synopsis(cli, command)}: ${command.description}`)
-  const groups = wordsAfter(cli, []).filter((word) => !builtInNames.includes(word))
+  const groups = [...new Set(own.map(({ name }) => name.split(' ', 1)[0] as string))]
   return groups.map((word) => `${cli.name} ${word} ${wordsAfter(cli, [word]).join('|')}`.trimEnd())
 }
 

@@ -17,7 +17,7 @@ export function refusalsView({ answer, metadata, message }: ErrorData): View | u
         ? []
         : result.refusals.map((refusal) => ({
             refusal,
-            place: numbered ? `command ${result.index + 1} (${result.kind}) ` : '',
+            place: numbered ? `command ${result.index} (${result.kind}) ` : '',
           })),
     ),
   ]
@@ -51,6 +51,8 @@ function fixText(fix: Fix): string {
 }
 
 function stepText(step: PatchStep): string {
+  if (step.path === '/mode' && 'value' in step && step.value === 'propose')
+    return 'send it with --propose, or in the mode "propose"'
   if ('from' in step) return `${step.op === 'move' ? 'rename' : 'copy'} ${step.from} to ${step.path}`
   return step.op === 'remove' ? `remove ${step.path}` : `set ${step.path} to ${JSON.stringify(step.value)}`
 }

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { Client } from '@modelcontextprotocol/client'
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { afterAll, expect, test } from 'vitest'
+import tasks from '../../examples/tasks/app.ts'
+import { bundle } from '../support/process.ts'
+import { envelope, manyTasks, userOfApp } from './shell.ts'
+
+const program = await bundle('examples/tasks/main.ts')
+const owner = userOfApp(tasks)
+await owner.data('import tasks -', { stdin: manyTasks(3) })
+const { token } = await owner.data('token create --person ada')
+
+const server = spawn(process.execPath, [program, 'serve', '--port', '0', '--no-access-log'], { cwd: owner.folder })
+afterAll(() => void server.kill('SIGKILL'))
+const [url = ''] = /http:\/\/127\.0\.0\.1:\d+/.exec(String((await once(server.stderr, 'data'))[0])) ?? []
+const env = { TASKS_STORE: url, TASKS_TOKEN: token }
+const visitor = userOfApp(tasks)
+
+test("with a host's URL, the token decides the person and the workspace", async () => {
+  const create = 'task create --id r --title R --operation-id operation-1'
+  await visitor.data(create, { env })
+  expect((await owner.data(`${create} --person ada`)).operation.repeated).toBe(true)
+  expect((await visitor.data('task claim r --person bob', { env })).code).toBe('person-mismatch')
+  expect((await visitor.data('task list --workspace other', { env })).code).toBe('usage')
+  expect(await visitor.data('task list -l --all --limit 2', { env })).toHaveLength(4)
+  expect((await visitor.data('doctor', { env })).healthy).toBe(true)
+})
+
+test('a host is told of --agent, and serves no upkeep', async () => {
+  expect((await visitor.data('task delete t00000@1 --agent bot', { env })).code).toBe('mode-not-allowed')
+  const stdin = JSON.stringify({ kind: 'task.delete', id: 't00000' })
+  for (const line of ['task delete t00000 --unguarded --agent bot', 'apply - --agent bot']) {
+    expect((await visitor.data(line, { env, stdin })).code, line).toBe('envelope-required')
+  }
+  const { proposal } = await visitor.data('task delete t00000@1 --agent bot --propose', { env })
+  expect((await visitor.data(`proposal accept ${proposal.id} --agent bot`, { env })).code).toBe('not-permitted')
+  for (const line of ['export tasks -F json', 'serve']) expect((await visitor.text(line, { env })).code, line).toBe(2)
+})
+
+test('with no token, the error names the variable', async () => {
+  expect(await visitor.data(`task list --store ${url}`)).toMatchObject({
+    code: 'unauthenticated',
+    message: expect.stringContaining('TASKS_TOKEN'),
+  })
+})
+
+test.each([
+  ['a file', {}, 't00001'],
+  ['a host', env, 't00002'],
+])('mcp on %s is an agent with a session, and cannot name another person', async (_, env, id) => {
+  const client = new Client({ name: 'test', version: '1.0.0' })
+  const args = [program, 'mcp', '--person', 'ada']
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: owner.folder, env }))
+  const call = async (name: string, given: object) =>
+    (await client.callTool({ name, arguments: { ...given } })).structuredContent as { data: { code?: string } }
+
+  await call('task_claim', { id, operationId: `claim-${id}` })
+  expect((await owner.data('log')).items[0]).toMatchObject({
+    person: 'ada',
+    client: 'mcp',
+    agent: { session: expect.any(String) },
+  })
+  expect((await call('task_delete', { id, expectedRevision: 2, operationId: `delete-${id}` })).data.code).toBe(
+    'mode-not-allowed',
+  )
+  await owner.data('apply -', {
+    stdin: envelope([{ kind: 'task.create', record: { title: 'x' } }], {
+      operationId: `bobs-${id}`,
+      by: { person: 'bob' },
+    }),
+  })
+  expect((await call('operation_show', { id: `bobs-${id}`, person: 'bob' })).data.code).toBe('record-missing')
+  await client.close()
+})
+
+test('serve drains on SIGTERM', async () => {
+  server.kill('SIGTERM')
+  expect(await once(server, 'exit')).toEqual([143, null])
+})
