@@ -70,7 +70,7 @@ export const check = defineCliCommand({
     if (!input.update && (input.breakInput || input.breakCode)) {
       throw new WaybillError('usage', 'A break is accepted only by writing the lock. Add --update.')
     }
-    const module = findModule(input.module, process.cwd())
+    const module = findModule(input.module, ['app', 'cli'], process.cwd())
     const file = input.lock ?? join(dirname(module), lockName)
     const update = commandLineFor(['waybill', 'check', '--update', ...(input.lock ? [`--lock=${file}`] : [])], module)
 

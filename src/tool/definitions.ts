@@ -4,16 +4,16 @@ import { type CliProcess, DefinitionError, WaybillError } from '../entries/outpu
 import type { Contract } from '../output/compat/lock.ts'
 import { loadDefault } from './load.ts'
 
-const usualModules = ['.', 'src'].flatMap((folder) =>
-  ['app', 'cli'].flatMap((name) => ['ts', 'mts', 'js', 'mjs'].map((ending) => join(folder, `${name}.${ending}`))),
-)
-
-/** The module that was named, or else the first of the usual ones. */
-export function findModule(given: string | undefined, cwd: string): string {
-  const found = (given === undefined ? usualModules : [given]).find((file) => existsSync(resolve(cwd, file)))
+/** The module that was named, or else the first with one of the usual names, here or in src. */
+export function findModule(given: string | undefined, usualNames: readonly string[], cwd: string): string {
+  const usual = ['.', 'src'].flatMap((folder) =>
+    usualNames.flatMap((name) => ['ts', 'mts', 'js', 'mjs'].map((ending) => join(folder, `${name}.${ending}`))),
+  )
+  const found = (given === undefined ? usual : [given]).find((file) => existsSync(resolve(cwd, file)))
   if (found) return found
   if (given !== undefined) throw new DefinitionError(`There is no file ${given}.`)
-  throw new WaybillError('usage', 'There is no app.ts or cli.ts here or in src. Name the module with the definitions.')
+  const names = usualNames.map((name) => `${name}.ts`).join(' or ')
+  throw new WaybillError('usage', `There is no ${names} here or in src. Name the module.`)
 }
 
 /** What the module's default export promises. Throws `configuration`. */

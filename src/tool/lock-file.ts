@@ -1,7 +1,8 @@
-import { readFile, rename, writeFile } from 'node:fs/promises'
+import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { type Lock, lockText, parseLock } from '../output/compat/lock.ts'
 import { DefinitionError } from '../protocol/failure.ts'
+import { replaceFile } from './replace-file.ts'
 
 export const lockName = 'waybill.lock.json'
 
@@ -16,10 +17,8 @@ export async function readLock(file: string, cwd: string): Promise<Lock | undefi
 
 /** The file holds the old lock or the new one, never a part. Throws `configuration`. */
 export async function writeLock(file: string, cwd: string, lock: Lock): Promise<void> {
-  const path = resolve(cwd, file)
   try {
-    await writeFile(`${path}.tmp`, lockText(lock))
-    await rename(`${path}.tmp`, path)
+    await replaceFile(resolve(cwd, file), lockText(lock))
   } catch (cause) {
     throw new DefinitionError(`${file} could not be written (${(cause as NodeJS.ErrnoException).code}).`, { cause })
   }
