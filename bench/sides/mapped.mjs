@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { hash } from 'node:crypto'
-import * as waybill from 'waybill'
+import { defineTable, openApp } from 'waybill'
 import { keepBusy, repeat } from '../harness/timing.mjs'
 import { applyOnce, logTable, openPool, prepared } from '../stores/postgres.mjs'
 import { notesApp } from '../work/app.mjs'
@@ -45,7 +45,7 @@ async function byHand(pool) {
 
 async function throughWaybill(pool) {
   const table = { name: 'notes', subject: 'note', table: 'notes', key: 'id', schema, kinds: { update: true } }
-  const host = await waybill.openApp(notesApp(waybill.defineTable(table)), { store: pool })
+  const host = await openApp(notesApp(defineTable(table)), { store: pool })
   async function list(input) {
     const outcome = await host.call('note.list', input)
     if (!outcome.ok) assert.fail(outcome.error.message)
