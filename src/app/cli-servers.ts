@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { shape } from '../json/shapes.ts'
+import type { JsonObject } from '../json/value.ts'
 import type { Caller } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { plainSchema } from '../protocol/schema.ts'
@@ -24,12 +25,14 @@ function serveCommand(app: App, application: Application<NamedStore>): CliComman
   return {
     name: 'serve',
     description: 'Serve HTTP, MCP and the review page, and deliver events.',
-    input: plainSchema(() =>
+    input: plainSchema<JsonObject>(() =>
       object({
         'port?': integer('The default is 8787, and 0 takes a free one.', { minimum: 0, maximum: 65_535 }),
         'host?': string('The address to listen on. The default is 127.0.0.1.', { minLength: 1 }),
         'allowHost?': array(string(), 'Another name that requests may give as their Host, as behind a proxy.'),
         'allowOrigin?': array(string(), 'An origin whose pages may call it.'),
+        'basePath?': string('The path that it is served under, such as /api.'),
+        'publicOrigin?': string('The origin that clients reach it at, behind a proxy.'),
         'effects?': { ...boolean('Leave events to another worker.'), default: true },
         'accessLog?': { ...boolean('Do not log each request.'), default: true },
       }),
