@@ -17,7 +17,6 @@ const barCount = 48
 const minute = 60_000
 const day = 1440 * minute
 const steps: [name: string, ms: number][] = [
-  ['second', 1000],
   ['10 seconds', 10_000],
   ['minute', minute],
   ['5 minutes', 5 * minute],

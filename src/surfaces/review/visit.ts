@@ -51,7 +51,7 @@ export class Visit {
     return outcome.ok ? (outcome.data as { since: number }).since : undefined
   }
 
-  /** The first entry after `since` that this person may see. It gives nothing if the wait or the credential ends. */
+  /** The first entry after `since` that this person may see. It gives nothing if the wait ends first. */
   async entryAfter(since: number, waitMs: number, signal?: AbortSignal): Promise<CommitSummary | undefined> {
     const waiting = new AbortController()
     const stop = (): void => waiting.abort()
@@ -60,8 +60,6 @@ export class Visit {
     try {
       const outcome = await this.attempt('watch', { since }, waiting.signal)
       for await (const entry of (outcome.ok && outcome.stream) || []) return entry as CommitSummary
-    } catch (thrown) {
-      if (!(thrown instanceof WaybillError && thrown.code === 'unauthenticated')) throw thrown
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', stop)

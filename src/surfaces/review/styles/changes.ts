@@ -1,6 +1,6 @@
 /** The field-by-field diff. Signs tell before from after as well as colour does. */
 export const changeStyles = `
-.change { margin-bottom: 0.75rem; overflow: hidden; }
+.change { position: relative; margin-bottom: 0.75rem; overflow: hidden; }
 .change header { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.125rem 0.625rem; padding: 0.625rem 1rem; }
 .change header .meta { flex-basis: 100%; }
 .payload, .unchanged { padding: 0.625rem 1rem; border-top: 1px solid var(--line); }
@@ -10,6 +10,7 @@ export const changeStyles = `
 .fields th { color: var(--muted); font-size: 0.8125rem; font-weight: 500; }
 .fields thead th { padding-block: 0.25rem; background: var(--sunk); font-size: 0.75rem; }
 .fields thead th:first-child { width: 10rem; }
+.fields thead th + th { padding-left: 1.75rem; }
 .fields td { position: relative; padding-left: 1.75rem; }
 .fields td::before { position: absolute; left: 0.75rem; color: var(--tone); }
 .before { --tone: var(--bad); --mark: var(--bad-mark); background: var(--bad-ground); }

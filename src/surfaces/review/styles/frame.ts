@@ -41,7 +41,7 @@ main { max-width: 84rem; margin: auto; padding: 1.75rem 1.5rem 3rem; }
 .actions { display: flex; flex-wrap: wrap; align-items: center; gap: 0.75rem; margin: 1rem 0; padding: 0.75rem; }
 .actions > p, .actions > input { flex: 1 1 16rem; }
 .actions > p { padding-left: 0.25rem; }
-.reject { display: flex; flex: 1 1 18rem; gap: 0.5rem; }
+.reject { display: flex; flex: 1 1 18rem; min-width: 0; gap: 0.5rem; }
 .reject input { flex: 1; }
 .empty { padding: 3rem 1.5rem; border: 1px dashed var(--line); border-radius: 10px; color: var(--muted); text-align: center; }
 .empty strong { color: var(--text); }

@@ -12,6 +12,7 @@ export const listStyles = `
 .subject a { color: inherit; text-decoration: none; }
 .subject a:hover, a.id:hover { text-decoration: underline; }
 a.id { color: inherit; text-decoration: none; }
+.notice a.id { display: inline-block; color: var(--info); text-decoration: underline; }
 
 .queue .rows a {
   display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 0.125rem 0.75rem; align-items: start;
@@ -19,6 +20,7 @@ a.id { color: inherit; text-decoration: none; }
 }
 .queue .rows a:hover { background: var(--sunk); }
 .queue .rows a[aria-current=true] { background: var(--info-ground); box-shadow: inset 3px 0 var(--accent); }
+.queue [aria-current=true] .badge { background: var(--card); }
 .queue .subject { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; }
 .queue .meta { grid-column: 1 / -1; }
 
@@ -38,8 +40,8 @@ a.id { color: inherit; text-decoration: none; }
 .chart svg { display: block; width: 100%; height: 6.5rem; margin-top: 0.75rem; border-bottom: 1px solid var(--edge); }
 .chart .agents { --series: var(--accent); }
 .chart .people { --series: var(--people); }
-.chart .slot { --series: transparent; }
-.chart g:hover .slot { --series: var(--sunk); }
+.chart .slot { --series: var(--sunk); opacity: 0.5; }
+.chart g:hover .slot { opacity: 1; }
 .chart rect { fill: var(--series); }
 .key::before { content: ""; display: inline-block; width: 0.625rem; height: 0.625rem; margin-right: 0.375rem; border-radius: 2px; background: var(--series); }
 .axis { display: flex; justify-content: space-between; margin-top: 0.375rem; color: var(--muted); font-size: 0.75rem; }

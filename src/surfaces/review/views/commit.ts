@@ -19,7 +19,7 @@ export async function commitView(visit: Visit): Promise<Screen> {
   if (!Number.isSafeInteger(tx) || tx < 1) throw new WaybillError('usage', 'A commit is named by its tx, from 1.')
   const { items, next } = await visit.page<Change>('diff', { tx, cursor }, changesPerPage)
   const entry = await visit.entryAfter(tx - 1, entryWaitMs)
-  const commit = entry?.tx === tx ? entry : undefined
+  const commit = entry?.tx === tx && entry.type !== 'propose' && entry.type !== 'reject' ? entry : undefined
   if (!commit && items.length === 0) throw new WaybillError('record-missing', `There is no commit ${tx}.`)
 
   const body = html`<article class="column" data-scope>
@@ -42,10 +42,9 @@ export function commitLink(commit: CommitSummary): Html {
 
 export function commitMeta(commit: CommitSummary): Html {
   const { type, time, proposal, reviewer, final } = commit
-  const decided = type === 'reject' ? 'rejected' : 'accepted'
   return html`<p class="meta">
     ${type !== 'apply' && type !== 'accept' && badge(type, 'plain')}${byline(commit)}${sessionLink(commit)}
-    ${proposal && reviewer && html`<a href="${href('inbox', { id: proposal.id })}">${decided} by ${name(reviewer)}</a>`}
+    ${proposal && reviewer && html`<a href="${href('inbox', { id: proposal.id })}">accepted by ${name(reviewer)}</a>`}
     ${moment(time)}${final && badge('cannot be undone', 'warn')}
   </p>`
 }

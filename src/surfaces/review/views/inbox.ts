@@ -36,7 +36,7 @@ export async function inboxView(visit: Visit): Promise<Screen> {
       </div>
     </div>
     <div class="pane">
-      ${chosen ? proposalPane(visit, chosen) : empty('No proposal is open', 'Choose one to see what it would change, field by field.')}
+      ${chosen ? proposalPane(visit, chosen) : empty('Choose a proposal', 'What it would change is shown here, field by field.')}
     </div>
   </div>`
   const waiting = shown === 'pending' && rows.length > 0 ? `(${rows.length}${next ? '+' : ''}) ` : ''

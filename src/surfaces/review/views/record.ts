@@ -30,7 +30,7 @@ export async function recordView(visit: Visit): Promise<Screen> {
     ${newest ? history.items.map((change) => revision(change, commits.get(change.tx))) : empty('No history', 'No commit that you may see has changed this record.')}
     ${pager({ Newest: cursor && href('record', { list, id }), Older: older })}
   </div>`
-  return { title: `History of ${list}/${id}`, section: 'timeline', body }
+  return { title: 'History of a record', section: 'timeline', body }
 }
 
 function revision(change: PastChange, commit: CommitSummary | undefined): Html {
