@@ -67,5 +67,5 @@ export type ApiOf<A extends TypedApp> = {
   }
   records: { [C in Collections<A> as C['subject']]: C['record'] }
   queries: { [Q in Of<Of<A>['query']> as Q['name']]: Q }
-  code: Code | Outgoing<A, Of<A>['ruleCode']>
+  code: string extends Of<A>['name'] ? string : Code | Outgoing<A, Of<A>['ruleCode']>
 }

@@ -1,5 +1,6 @@
 import { shape } from '../../json/shapes.ts'
 import { defineFormat } from '../../output/format.ts'
+import { WaybillError } from '../../protocol/failure.ts'
 import { summaryOfCaller } from '../../protocol/http.ts'
 import { envelopeMembers } from '../../protocol/operation.ts'
 import { plainSchema } from '../../protocol/schema.ts'
@@ -36,13 +37,21 @@ export const callerFormat = defineFormat({
 export function hostRoutes(site: Site): Route[] {
   const get = (path: string, answer: Route['answer']): Route => ({ method: 'GET', path, answer })
   const document = ({ headers }: Exchange, text: string): Response => new Response(text, { headers })
+  /** Anyone may ask, so the cause, which names the store's place, goes only to the operator. */
+  const unhealthy = (fault: unknown): never => {
+    site.report(fault)
+    throw new WaybillError('store-unavailable', 'The store cannot be used now. The log has the cause.')
+  }
   let probing: Promise<unknown> | undefined
   let openApi: string | undefined
   return [
     get('/healthz', async (exchange) => {
-      probing ??= site.probe().finally(() => {
-        probing = undefined
-      })
+      probing ??= site
+        .probe()
+        .catch(unhealthy)
+        .finally(() => {
+          probing = undefined
+        })
       await probing
       return exchange.reply({ ok: true, format: healthFormat.address, data: { status: 'ok' } })
     }),

@@ -33,10 +33,8 @@ function place(
   root: JsonSchema,
   name: string,
 ): void {
-  const options = childSchemas(
-    parents.flatMap((parent) => alternatives(parent, root)),
-    key,
-  ).flatMap((schema) => alternatives(schema, root))
+  const objects = parents.flatMap((parent) => alternatives(parent, root)).filter((each) => admits(each, 'object'))
+  const options = childSchemas(objects, key).flatMap((schema) => alternatives(schema, root))
   const takes = (type: 'string' | 'object' | 'array'): boolean => options.some((option) => admits(option, type))
   const present = member(into, key)
   const equals = text.indexOf('=')
