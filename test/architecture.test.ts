@@ -64,7 +64,8 @@ test('the library imports no schema library, and uses each of its dependencies',
   const packages = imports.flatMap(({ name }) =>
     name?.startsWith('node:') ? [] : (name?.match(/^(@[^/]+\/)?[^/]+/)[0] ?? []),
   )
-  expect([...new Set(packages)].sort()).toEqual(Object.keys({ ...dependencies, ...optionalDependencies }).sort())
+  const declared = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !/^@types\//.test(name))
+  expect([...new Set(packages)].sort()).toEqual(declared.sort())
 })
 
 describe('each way in loads none of the code of those after it', () => {
