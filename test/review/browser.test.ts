@@ -75,6 +75,12 @@ test.for([
   await tab.getByText('Rejected by').waitFor()
   expect(await call('proposal.show', { id })).toMatchObject({ reason: 'just take it out' })
 
+  await tab.waitForLoadState()
+  await tab.keyboard.press('?')
+  await tab.getByLabel('Use these shortcuts').uncheck()
+  await tab.reload()
+  expect(await tab.getByLabel('Use these shortcuts').isChecked()).toBe(false)
+
   await call('token.revoke', { id: credential.id })
   await tab.getByRole('heading', { name: 'Sign in to tasks' }).waitFor()
   expect(complaints).toEqual([])

@@ -83,7 +83,7 @@ describe.each(stores)('on $name', ({ location }) => {
     const waiting = reader.get(`changes?since=${/data-tx="(\d+)"/.exec((await reader.get('inbox')).html)?.[1]}`)
     expect(await Promise.race([waiting, reader.get('timeline').then(() => 'still waiting')])).toBe('still waiting')
     await write(create('a'))
-    expect((await waiting).status).toBe(200)
+    expect((await waiting).status).toBe(204)
   })
 })
 

@@ -16,7 +16,6 @@ import { signInScreen } from './views/sign-in.ts'
 import { timelineView } from './views/timeline.ts'
 import { undo, undoView } from './views/undo.ts'
 import { Visit } from './visit.ts'
-import { waitForChange } from './wait.ts'
 
 export interface ReviewOptions {
   service: Service
@@ -46,6 +45,9 @@ const views: Record<string, (visit: Visit) => Promise<Screen>> = {
 
 /** Each gives the address to go to next. */
 const forms: Record<string, (visit: Visit) => Promise<string>> = { accept, reject, undo }
+
+/** Under the idle time-out of common proxies. */
+const longestWaitMs = 25_000
 
 export function reviewPage({ service, authenticate, report = console.error }: ReviewOptions): ReviewPage {
   const sessions = new Sessions(service.name, authenticate)
@@ -97,7 +99,11 @@ export function reviewPage({ service, authenticate, report = console.error }: Re
       if (visit) return c.redirect(await submit(visit), 303)
       return show(c, signInScreen(service.name, undefined, 'Your session has ended, so nothing was changed.'), 401)
     })
-  app.get('/changes', async (c) => c.body(waitForChange(await arrive(c)), 200, { 'content-type': 'text/event-stream' }))
+  // It only waits. The browser then fetches its page again, and that request shows any failure.
+  app.get('/changes', async (c) => {
+    await (await arrive(c))?.entryAfter(Number(c.req.query('since')), longestWaitMs, c.req.raw.signal)
+    return c.body(null, 204)
+  })
 
   app.notFound((c) => c.text('The review page has no such address.', 404))
   app.onError((thrown, c) => {

@@ -51,8 +51,9 @@ export class Visit {
     return outcome.ok ? (outcome.data as { since: number }).since : undefined
   }
 
-  /** The first entry after `since` that this person may see. It gives nothing if the wait ends first. */
+  /** The first entry after `since` that this person may see. It gives nothing if the wait or the credential ends. */
   async entryAfter(since: number, waitMs: number, signal?: AbortSignal): Promise<CommitSummary | undefined> {
+    if (signal?.aborted) return undefined
     const waiting = new AbortController()
     const stop = (): void => waiting.abort()
     const timer = setTimeout(stop, waitMs)
@@ -60,6 +61,8 @@ export class Visit {
     try {
       const outcome = await this.attempt('watch', { since }, waiting.signal)
       for await (const entry of (outcome.ok && outcome.stream) || []) return entry as CommitSummary
+    } catch (thrown) {
+      if (!(thrown instanceof WaybillError && thrown.code === 'unauthenticated')) throw thrown
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', stop)

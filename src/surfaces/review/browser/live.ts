@@ -30,7 +30,7 @@ export async function followLog(swap: typeof swapRegion, localise: (root: Elemen
     waiting = new AbortController()
     let restMs = 3000
     try {
-      if (state === 'Live') await (await fetch(`changes?since=${tx}`, { signal: waiting.signal })).text()
+      if (state === 'Live') await fetch(`changes?since=${tx}`, { signal: waiting.signal })
       const started = performance.now()
       const response = await fetch(location.href)
       // The session has ended, or what the page shows is no longer this person's to see.
