@@ -4,6 +4,7 @@ import type { JsonObject } from '../json/value.ts'
 import type { Caller } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { plainSchema } from '../protocol/schema.ts'
+import { carrying } from '../surfaces/cli/app/advice.ts'
 import type { Application } from '../surfaces/cli/app/application.ts'
 import { callerOf, type Globals } from '../surfaces/cli/app/globals.ts'
 import type { CliCommand } from '../surfaces/cli/command.ts'
@@ -42,7 +43,9 @@ function serveCommand(app: App, application: Application<NamedStore>): CliComman
       const { local } = await application.connect(context)
       if (!local) throw new WaybillError('usage', 'serve needs a file or a database as its store, not another host.')
       const { serve } = await import('./serve.ts')
-      await serve(app, local, { ...input, signal, stderr: process.stderr, caller: callerOf(globals) })
+      const suggest = (command: string): string => carrying(command, app.name, globals)
+      const options = { ...input, signal, stderr: process.stderr, caller: callerOf(globals), suggest }
+      await serve(app, local, options)
     },
   }
 }

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { defineApp } from 'waybill'
+import { defineApp, defineCommand } from 'waybill'
+import * as z from 'zod'
 import claims from '../../examples/claims/app.ts'
 import house from '../../examples/house/app.ts'
 import tasks, { tasks as collection } from '../../examples/tasks/app.ts'
@@ -182,4 +183,19 @@ test('a mistake in the definition is a coded error, in the form that was asked f
     surfaces: { cli: { hide: ['task.nothing'] } },
   })
   expect(await userOfApp(app).json('task list')).toMatchObject({ exit: 3, stderr: '', data: { code: 'configuration' } })
+})
+
+test('only the command that is run builds its schema, and doctor builds them all', async () => {
+  const input = z.object({ when: z.date() })
+  const broken = defineCommand({ kind: 'task.plan', description: 'Plan.', on: collection, input, run() {} })
+  const { json } = userOfApp(
+    defineApp({ name: 'lazy', version: '1.0.0', collections: [collection], commands: [broken] }),
+  )
+  expect((await json('task create --title A')).exit).toBe(0)
+  expect((await json('task plan a@1')).data.code).toBe('configuration')
+  expect((await json('doctor')).data.checks).toContainEqual({
+    name: 'definitions',
+    status: 'fail',
+    detail: expect.stringContaining('task.plan'),
+  })
 })

@@ -1,18 +1,9 @@
 import { execFile } from 'node:child_process'
-import { EventEmitter } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { Readable, Writable } from 'node:stream'
 import { type App, runApp } from 'waybill'
+import { onStreams, type Setting } from '../output/in-process.ts'
 import { run, temporaryFolder } from '../support/process.ts'
-
-interface Setting {
-  env?: Record<string, string>
-  stdin?: string | Buffer
-  cwd?: string
-  /** Makes stdout and stderr terminals of this width. */
-  columns?: number
-}
 
 type Runner = (args: string[], setting: Setting) => Promise<{ code: number | null; stdout: string; stderr: string }>
 
@@ -39,26 +30,7 @@ export function userOfProgram(program: string) {
 
 /** The same, on a process that is made of streams, for what needs no real one. */
 export function userOfApp(app: App) {
-  return userOf(async (args, { env = {}, stdin, cwd, columns }) => {
-    const written = { stdout: '', stderr: '' }
-    const sink = (name: keyof typeof written) => {
-      const write = (chunk: Buffer, _: unknown, done: () => void) => {
-        written[name] += chunk
-        done()
-      }
-      return Object.assign(new Writable({ write }), { isTTY: columns !== undefined, columns })
-    }
-    const process = Object.assign(new EventEmitter(), {
-      argv: ['node', app.name, ...args],
-      env,
-      stdin: Readable.from([Buffer.from(stdin ?? '')]),
-      stdout: sink('stdout'),
-      stderr: sink('stderr'),
-      cwd: () => cwd as string,
-      exit() {},
-    })
-    return { code: await runApp(app, process), ...written }
-  })
+  return userOf((args, setting) => onStreams((process) => runApp(app, process), args, setting))
 }
 
 /** Runs a line in a real shell, in which the program is on the path under its name. */

@@ -1,8 +1,9 @@
 import { EventEmitter } from 'node:events'
 import { Readable, Writable } from 'node:stream'
-import { type Cli, runCli } from 'waybill/output'
+import { type Cli, type CliProcess, runCli } from 'waybill/output'
 
-interface Setting {
+export interface Setting {
+  cwd?: string
   env?: Record<string, string>
   /** Makes stdout and stderr terminals of this width. */
   columns?: number
@@ -10,7 +11,15 @@ interface Setting {
 }
 
 /** Runs a CLI on a process that is made of streams. */
-export async function runInProcess(cli: Cli, args: string[], { env = {}, columns, stdin }: Setting = {}) {
+export function runInProcess(cli: Cli, args: string[], setting?: Setting) {
+  return onStreams((process) => runCli(cli, process), args, setting)
+}
+
+export async function onStreams(
+  main: (process: CliProcess) => Promise<number>,
+  args: string[],
+  { env = {}, columns, stdin, cwd = '.' }: Setting = {},
+) {
   const written = { stdout: '', stderr: '' }
   const sink = (name: keyof typeof written) => {
     const write = (chunk: Buffer, _: unknown, done: () => void) => {
@@ -20,14 +29,14 @@ export async function runInProcess(cli: Cli, args: string[], { env = {}, columns
     return Object.assign(new Writable({ write }), { isTTY: columns !== undefined, columns })
   }
   const process = Object.assign(new EventEmitter(), {
-    argv: ['node', cli.name, ...args],
+    argv: ['node', 'program', ...args],
     env,
     stdin: Readable.from([Buffer.from(stdin ?? '')]),
     stdout: sink('stdout'),
     stderr: sink('stderr'),
-    cwd: () => '.',
+    cwd: () => cwd,
     exit() {},
   })
-  const code = await runCli(cli, process)
+  const code = await main(process)
   return { code, ...written }
 }

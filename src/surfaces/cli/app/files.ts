@@ -11,9 +11,9 @@ import type { Surroundings } from '../command.ts'
 /** The bytes of a file, or of stdin for `-`. A file that cannot be read is refused here, before any work is done. */
 export async function openSource(name: string, { process, signal }: Surroundings): Promise<AsyncIterable<Uint8Array>> {
   const unreadable = (cause: NodeJS.ErrnoException): WaybillError => {
-    const why = signal.aborted
-      ? 'it was interrupted'
-      : (getSystemErrorMap().get(cause.errno ?? 0)?.[1] ?? cause.message)
+    if (signal.aborted)
+      return new WaybillError('usage', 'It was stopped before the end of its input. Nothing was written.')
+    const why = getSystemErrorMap().get(cause.errno ?? 0)?.[1] ?? cause.message
     return new WaybillError('usage', `${name === '-' ? 'Stdin' : quoted(name)} cannot be read: ${why}.`)
   }
   async function* chunksOf(stream: Readable): AsyncGenerator<Uint8Array> {

@@ -3,7 +3,7 @@ import { flagName } from '../flags.ts'
 import { escapeCell } from './escape.ts'
 import type { Style } from './style.ts'
 import { cellOf } from './view.ts'
-import { cutTo, type Measure, padding } from './width.ts'
+import { cutTo, type Measure, padding, remembering } from './width.ts'
 
 interface Column {
   /** The heading first. */
@@ -21,7 +21,7 @@ const widestPadding = 120
 
 /** A table that fits the terminal: wide columns are cut short, and then the last ones are left out and named. */
 export function tableLines(rows: readonly object[], keys: readonly string[] | undefined, style: Style): string[] {
-  const { widthOf } = style
+  const widthOf = remembering(style.widthOf)
   const names = keys ?? [...new Set(rows.flatMap(Object.keys))]
   const columns = names.map((key) => columnOf(rows, key, widthOf))
   while (columns.length > 1 && span(columns.map(({ least }) => least)) > style.width) columns.pop()

@@ -10,6 +10,15 @@ export async function measureFor(sample: string | undefined): Promise<Measure> {
   return (text) => (isAscii(text) ? text.length : stringWidth(text))
 }
 
+/** A measure that takes each text once, since a table needs the width of every cell twice. */
+export function remembering(widthOf: Measure): Measure {
+  const widths = new Map<string, number>()
+  return (text) => {
+    if (!widths.has(text)) widths.set(text, widthOf(text))
+    return widths.get(text) as number
+  }
+}
+
 /** Text in at most so many columns, cut between graphemes. */
 export function cutTo(width: number, text: string, widthOf: Measure): string {
   if (widthOf(text) <= width) return text

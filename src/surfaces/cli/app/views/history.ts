@@ -12,7 +12,7 @@ export function commitView(commit: CommitSummary): View {
   const what = [...(type === 'apply' || kinds.includes(type) ? [] : [type]), ...kinds].join(' ')
   const changed = (['created', 'updated', 'deleted'] as const).flatMap((word) => {
     const names = changes.filter(({ change }) => change === word).map(({ list, id }) => `${list}/${id}`)
-    return names.length > 0 ? `${word} ${fewOf(names, 3)}` : []
+    return names.length > 0 ? `${word} ${fewOf(more ? names.slice(0, 3) : names, 3)}` : []
   })
   const notes = [
     operation && `operation ${operation.id}`,
@@ -30,7 +30,7 @@ export function commitView(commit: CommitSummary): View {
       ],
     },
     intent ? { line: [`    ${JSON.stringify(intent)}`] } : [],
-    changed.length > 0 ? { line: [`    ${changed.join('; ')}${more ? ', at least' : ''}`] } : [],
+    changed.length > 0 ? { line: [`    ${changed.join('; ')}${more ? ' and many more' : ''}`] } : [],
     notes.length > 0 ? faint(`    ${notes.join(', ')}`) : [],
   ]
 }
