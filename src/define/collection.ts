@@ -135,10 +135,28 @@ export function defineCollection<
     [Kind in BuiltInKind]: Kinds extends Record<Kind, infer Named extends string | false> ? Named : `${Subject}.${Kind}`
   }
 }> {
+  assertOptions(definition, hostedOptions)
   return buildCollection(definition as unknown as AnyDefinition) as never
 }
 
 type AnyDefinition = CollectionDefinition<string, string, Schema<JsonObject>, string, boolean, KindNames>
+
+const sharedOptions = [
+  ...['name', 'subject', 'description', 'schema', 'references', 'managed', 'kinds', 'scope'],
+  ...['formatVersion', 'envelopeKinds', 'olderFormats'],
+]
+const hostedOptions = ['unique', 'indexes', 'timestamps', 'owner', 'schemaVersion', 'upgrades']
+
+/** With no compiler to catch it, a misspelt `scope` or `unique` would silently guard nothing. */
+export function assertOptions(definition: { name: unknown }, further: readonly string[]): void {
+  const known = [...sharedOptions, ...further]
+  const unknown = Object.keys(definition).find((option) => !known.includes(option))
+  if (unknown === undefined) return
+  const near = nearest(unknown, known)
+  throw new DefinitionError(
+    `The collection "${definition.name}" has no option "${unknown}".${near ? ` Use "${near}".` : ''}`,
+  )
+}
 
 export function buildCollection(definition: AnyDefinition, guard: Collection['guard'] = 'revision'): Collection {
   const { name, subject, schema, managed = [], schemaVersion = 1, upgrades = {} } = definition

@@ -6,6 +6,7 @@ import { DefinitionError } from '../protocol/failure.ts'
 import type { Where } from '../protocol/read.ts'
 import type { InputOf, OutputOf, Schema } from '../protocol/schema.ts'
 import {
+  assertOptions,
   type BuiltInKind,
   buildCollection,
   builtInKinds,
@@ -79,6 +80,7 @@ export function defineTable<
         : false
   }
 }> {
+  assertOptions(definition, ['table', 'key', 'columns', 'generated', 'cascades'])
   return buildTable(definition as unknown as AnyDefinition) as never
 }
 
@@ -92,6 +94,9 @@ function buildTable(definition: AnyDefinition): Collection {
   const place = typeof table === 'string' ? { name: table } : table
   if (!place?.name) fail('needs the name of its table.')
   if (!key || key.length === 0) fail('needs a key: the column or columns that tell its rows apart.')
+
+  const stray = Object.keys(kinds).find((kind) => !builtInKinds.includes(kind as BuiltInKind))
+  if (stray) fail(`names the kind "${stray}". Write kinds as { update: true }, with any of ${builtInKinds.join(', ')}.`)
 
   const named = builtInKinds.map((kind) => [kind, kinds[kind] === true ? undefined : (kinds[kind] ?? false)])
   const collection = buildCollection(

@@ -120,7 +120,7 @@ export async function judge(reading: Reading, caller: Caller, operation: Operati
     logged: true,
     reuseIds: operation.rerun?.ids,
   })
-  if (reading.tables?.rows.used && (onBase || envelope?.target?.exact))
+  if (reading.tables?.used && (onBase || envelope?.target?.exact))
     return { answer: refuseWhole(operation, true, [onBase ? noPast(target) : inexact], target) }
   const differs = batch.ok ? operation.rerun?.check(batch) : undefined
   return { batch, answer: answerBatch(operation, true, batch, target, differs ? [differs] : await checkPolicy(batch)) }

@@ -1,5 +1,7 @@
 import type { Collection } from '../define/collection.ts'
 import { digestOf } from '../json/canonical.ts'
+import { mergePatch } from '../json/merge-patch.ts'
+import { parsePointer } from '../json/pointer.ts'
 import { type Json, type JsonObject, member, setMember } from '../json/value.ts'
 import type { WireRecord } from '../protocol/answer.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
@@ -73,13 +75,34 @@ export async function patched(
     pointer: more?.pointer,
     managed: more?.managed,
   })
-  if (checked.refusals) return checked
+  if (checked.refusals && !(collection.table && (await predate(checked.refusals, collection, fields, patch))))
+    return checked
+  const whole = checked.refusals ? (mergePatch(fields, patch) as JsonObject) : checked.value
   for (const key of Object.keys(patch)) {
-    const value = member(checked.value, key)
+    const value = member(whole, key)
     if (value === undefined) delete fields[key]
     else setMember(fields, key, value)
   }
   return { value: fields }
+}
+
+/** Other programs may have put into a table what the schema would refuse. That must not freeze the rest of the row. */
+async function predate(
+  refusals: Refusal[],
+  { schema }: Collection,
+  fields: JsonObject,
+  patch: JsonObject,
+): Promise<boolean> {
+  const earlier = (await conform({}, { schema, patches: fields })).refusals ?? []
+  const isOld = ({ pointer, message }: Refusal): boolean =>
+    earlier.some((old) => {
+      const [field] = parsePointer(old.pointer) ?? []
+      return (
+        field !== undefined && !Object.hasOwn(patch, field) && old.message === message && pointer.endsWith(old.pointer)
+      )
+    })
+  // A long list of refusals is cut short, and may hide a new one.
+  return refusals.length < 20 && refusals.every(isOld)
 }
 
 /** Gives a record these fields, which have been checked. */

@@ -132,7 +132,9 @@ async function restore(reading: Reading, batch: BatchState, span: Span, pointer:
   const state = ((await batch.overlay.get(collection, id)) ?? { revision: 0, record: null }) as StoredState
   if (!(await isAsLeft(reading, span, state.change, state.record))) return [touched(span, pointer)]
   const unfit =
-    before && (await conform({}, { schema: collection.schema, patches: fieldsOf(collection, before) })).refusals
+    before && !collection.table
+      ? (await conform({}, { schema: collection.schema, patches: fieldsOf(collection, before) })).refusals
+      : undefined
   if (unfit || (before && !inScope(collection, before, batch.terms.caller))) {
     return [
       refusal(

@@ -34,6 +34,7 @@ export class TableBatch implements WriteThrough {
   private readonly savepoints: Savepoints
   private readonly lone: boolean
   private readonly fresh = new Map<Collection, Table>()
+  private readonly lockedFirst: readonly string[]
   private settled = false
 
   /** `lone` says that the batch makes one write at most, whose round trip can then carry the deferred checks. */
@@ -41,6 +42,7 @@ export class TableBatch implements WriteThrough {
     this.rows = rows
     this.savepoints = savepoints
     this.lone = lone
+    this.lockedFirst = [...rows.locked]
     this.overlay = new WrittenOverlay(hosted, rows, (step) => this.discard(step))
   }
 
@@ -240,7 +242,9 @@ export class TableBatch implements WriteThrough {
     while (this.writes.at(-1)?.step === step) this.writes.pop()
     if (!this.savepoints.discard(step)) return
     this.rows.forget()
-    this.rows.locked.clear()
+    // The locks that the step took are gone with it.
+    const written = this.overlay.pending.filter(({ versions }) => versions.length > 0)
+    this.rows.locked = new Set([...this.lockedFirst, ...written.map(({ collection, id }) => addressOf(collection, id))])
   }
 
   /** A cascade that a migration added a moment ago must not go unnoticed. */

@@ -22,7 +22,7 @@ export class Rows implements Source {
   readonly access: TableAccess
   readonly settings: Settings | undefined
   /** The rows that this transaction has locked. */
-  readonly locked = new Set<string>()
+  locked = new Set<string>()
   /** Whether any table has been read. */
   used = false
   private readonly cache = new Map<string, Row | undefined>()
@@ -111,7 +111,7 @@ export class Rows implements Source {
       // A row is found only by its very id, so "01" and "1" are never two names for one record.
       for (const id of ids) {
         this.remember(collection, id, rows.get(id))
-        if (lock) this.locked.add(addressOf(collection, id))
+        if (lock && rows.has(id)) this.locked.add(addressOf(collection, id))
       }
     }
   }

@@ -111,6 +111,8 @@ function among(table: Table, column: Column, values: readonly Json[]): Sql {
 
 function idTerm(table: Table, operator: Filter['operator'], value: Json): Sql {
   const ids = (operator === 'in' ? [value].flat() : [value]).filter((id) => typeof id === 'string')
+  const [column, ...others] = table.key as [Column, ...Column[]]
+  if (column.folds && others.length === 0 && (operator === 'eq' || operator === 'in')) return among(table, column, ids)
   const keys = ids.map((id) => table.keyOf(id)).filter((key) => key !== undefined)
   if (operator === 'eq' || operator === 'in') return table.hasKey(keys)
   if (operator === 'ne') return ['NOT ', table.hasKey(keys)]
@@ -122,7 +124,7 @@ function idTerm(table: Table, operator: Filter['operator'], value: Json): Sql {
   return [
     '(',
     joined(
-      table.key.map((column) => table.dialect.contains(column, part)),
+      table.key.map((each) => table.dialect.contains(each, part)),
       ' OR ',
     ),
     ')',

@@ -3,7 +3,7 @@ import { fieldIn } from '../../define/fields.ts'
 import type { TableMapping } from '../../define/table.ts'
 import { sha256 } from '../../json/canonical.ts'
 import { nearest } from '../../json/nearest.ts'
-import { admits, propertiesOf } from '../../json/schema.ts'
+import { admits, alternatives, childSchemas, type JsonSchema, type JsonType, propertiesOf } from '../../json/schema.ts'
 import { type Json, member, setMember } from '../../json/value.ts'
 import type { State } from '../../processor/source.ts'
 import type { WireRecord } from '../../protocol/answer.ts'
@@ -172,7 +172,16 @@ export class Table {
     const { recordSchema } = this.collection
     const column = this.columnNamed(member(this.mapping.columns, name) ?? name)
     const { values = [], holds } = fieldIn(recordSchema, name) ?? {}
-    const takes = (type: Parameters<typeof admits>[1]): boolean => values.some((option) => admits(option, type))
+    const innermost = (options: JsonSchema[], depth = 0): JsonSchema[] =>
+      options.flatMap((option) =>
+        option.type === 'array' && depth < 6
+          ? innermost(
+              childSchemas([option], 0).flatMap((item) => alternatives(item, recordSchema)),
+              depth + 1,
+            )
+          : [option],
+      )
+    const takes = (type: JsonType): boolean => innermost(values).some((option) => admits(option, type))
     const textFirst = takes('string') && (column.kind === 'bigint' || column.kind === 'decimal')
     const required = recordSchema.required?.includes(name) ?? false
     const showsNull = required && (holds === 'list' || takes('null'))

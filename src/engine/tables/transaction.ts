@@ -59,6 +59,7 @@ export class TableTransaction {
   private readonly caller: Caller | undefined
   private readonly writable: boolean
   private readonly savepoints: Savepoints
+  private latest: Rows | undefined
 
   constructor(model: Model, access: TableAccess, caller: Caller | undefined, writable: boolean) {
     this.model = model
@@ -66,6 +67,11 @@ export class TableTransaction {
     this.writable = writable
     this.rows = new Rows(model, access, caller)
     this.savepoints = new Savepoints(access, writable)
+  }
+
+  /** Whether the latest batch read or wrote any table. */
+  get used(): boolean {
+    return this.latest?.used ?? false
   }
 
   beside(hosted: Source): Source {
@@ -80,6 +86,7 @@ export class TableTransaction {
   /** A proposal is run as its proposer, whoever accepts it. */
   async batch(hosted: Source, commands: readonly JsonObject[], caller: Caller): Promise<TableBatch> {
     const rows = caller === this.caller ? this.rows : new Rows(this.model, this.rows.access, caller)
+    this.latest = rows
     await this.lock(commands, rows)
     const lone = commands.length === 1 && this.model.commands.get(String(commands[0]?.kind))?.builtIn !== undefined
     return new TableBatch(hosted, rows, this.savepoints, lone)

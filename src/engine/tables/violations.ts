@@ -25,7 +25,7 @@ export async function refusalFor(rows: Rows, made: RowWrite, found: Violation): 
   const violation = await located(rows, made, found)
   const { kind, constraint, message } = violation
   const own = !violation.table || sameTable(violation.table, made.table.shape)
-  const columns = own ? (violation.columns ?? []) : []
+  const columns = own && made.action !== 'delete' ? (violation.columns ?? []) : []
   const fields = columns.flatMap((column) => made.table.fieldOf(column)?.name ?? [])
   const pointer = pointerTo(made, columns)
   const subject = fields.length > 0 ? fields.map(quoted).join(' and ') : `The ${collection.subject}`

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { runApp } from 'waybill'
+import app from './app.ts'
+
+await runApp(app, process)
