@@ -50,6 +50,9 @@ type Names<A extends TypedApp, C extends CommandTypes> = C['members'] extends { 
 
 /** An application's types, by name. Each table is built once, so that a call costs the compiler one look-up. */
 export interface Api {
+  kind: string
+  subject: string
+  query: string
   commands: Record<string, { members: unknown; result: unknown; code: string }>
   records: Record<string, unknown>
   queries: Record<string, { input: unknown; data: unknown }>
@@ -57,14 +60,17 @@ export interface Api {
   code: string
 }
 
+type Commands<A extends TypedApp> = Of<Of<A>['command']> | BuiltIns<Collections<A>>
+
+type ByKind<A extends TypedApp> = {
+  [C in Commands<A> as C['kind']]: { members: C['members']; result: C['result']; code: Outgoing<A, Names<A, C>> }
+}
+
 export type ApiOf<A extends TypedApp> = {
-  commands: {
-    [C in Of<Of<A>['command']> | BuiltIns<Collections<A>> as C['kind']]: {
-      members: C['members']
-      result: C['result']
-      code: Outgoing<A, Names<A, C>>
-    }
-  }
+  kind: Commands<A>['kind']
+  subject: Collections<A>['subject']
+  query: Of<Of<A>['query']>['name']
+  commands: ByKind<A>
   records: { [C in Collections<A> as C['subject']]: C['record'] }
   queries: { [Q in Of<Of<A>['query']> as Q['name']]: Q }
   code: string extends Of<A>['name'] ? string : Code | Outgoing<A, Of<A>['ruleCode']>

@@ -36,8 +36,8 @@ export interface LogFilter extends Paged {
   session?: string
 }
 
-type Kind<T extends Api> = keyof T['commands'] & string
-type Subject<T extends Api> = keyof T['records'] & string
+type Kind<T extends Api> = T['kind']
+type Subject<T extends Api> = T['subject']
 type Sent<T extends Api, K extends Kind<T>> = Written<T['commands'][K]['result'], T['commands'][K]['code'] | T['code']>
 type AnyCommand<T extends Api> = { [K in Kind<T>]: { kind: K } & T['commands'][K]['members'] }[Kind<T>]
 type Guarded<T extends Api> = {
@@ -93,7 +93,7 @@ export interface ClientFor<T extends Api> {
     input?: Selecting<T['records'][S], Field>,
     options?: ReadOptions,
   ): AsyncGenerator<Chosen<T['records'][S], Field>, void>
-  query<Name extends keyof T['queries'] & string>(
+  query<Name extends T['query']>(
     name: Name,
     ...rest: InputArguments<T['queries'][Name]['input']>
   ): Promise<Read<T['queries'][Name]['data']>>
