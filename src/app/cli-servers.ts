@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { shape } from '../json/shapes.ts'
 import type { JsonObject } from '../json/value.ts'
-import type { Caller } from '../protocol/caller.ts'
+import { type Caller, defaultWorkspace } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { plainSchema } from '../protocol/schema.ts'
 import { carrying } from '../surfaces/cli/app/advice.ts'
-import type { Application } from '../surfaces/cli/app/application.ts'
-import { callerOf, type Globals } from '../surfaces/cli/app/globals.ts'
+import type { Application, Connection } from '../surfaces/cli/app/application.ts'
+import { callerOf, type Globals, writerOf } from '../surfaces/cli/app/globals.ts'
 import type { CliCommand } from '../surfaces/cli/command.ts'
 import type { App } from './app.ts'
 import type { NamedStore } from './cli-store.ts'
@@ -55,19 +55,18 @@ function mcpCommand(application: Application): CliCommand {
     name: 'mcp',
     description: 'Serve MCP on stdin and stdout, for one person.',
     async run(context) {
-      const caller = mcpCaller(context.globals)
-      const [{ call }, { serveStdio }] = await Promise.all([
-        application.connect(context),
-        import('../surfaces/mcp/stdio.ts'),
-      ])
+      const connection = await application.connect(context)
+      const caller = await mcpCaller(context.globals, connection)
+      const { serveStdio } = await import('../surfaces/mcp/stdio.ts')
       const streams = { input: context.process.stdin, output: context.rawOutput() }
-      await serveStdio({ ...application, call }, caller, streams, context.signal)
+      await serveStdio({ ...application, call: connection.call }, caller, streams, context.signal)
     },
   }
 }
 
 /** It is not trusted, so no tool call can name another person. A session made up here enters no envelope. */
-function mcpCaller({ session, ...globals }: Globals): Caller {
-  const { person, workspace, agent } = callerOf(globals.agent === undefined ? globals : { ...globals, session })
-  return { person, workspace, agent, session: session ?? randomUUID(), client: 'mcp', surface: 'mcp' }
+async function mcpCaller(globals: Globals, connection: Connection): Promise<Caller> {
+  const { workspace = defaultWorkspace, session = randomUUID() } = globals
+  const by = await writerOf(globals.agent === undefined ? { ...globals, session: undefined } : globals, connection)
+  return { ...by, workspace, session, client: 'mcp', surface: 'mcp' }
 }

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { ActionTable } from '../engine/catalogue.ts'
-import type { Call } from '../protocol/action.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { type Connection, variableOf } from '../surfaces/cli/app/application.ts'
 import type { Globals } from '../surfaces/cli/app/globals.ts'
 import type { Surroundings } from '../surfaces/cli/command.ts'
-import type { CliProcess } from '../surfaces/cli/process.ts'
 import { report } from '../surfaces/cli/supervise.ts'
 import type { App } from './app.ts'
 import type { Local } from './local.ts'
@@ -24,7 +22,7 @@ export async function openNamedStore(app: App, table: ActionTable, surroundings:
   if (!/^\s*https?:\/\//i.test(location)) {
     const { openLocal } = await import('./local.ts')
     const local = await openLocal(app, table, location, { report: (fault) => report(surroundings, fault) })
-    return { call: local.service.call, remote: false, local }
+    return { call: local.service.call, local }
   }
   if (workspace !== undefined) {
     throw new WaybillError(
@@ -32,20 +30,7 @@ export async function openNamedStore(app: App, table: ActionTable, surroundings:
       "On a host the token decides the workspace. Drop --workspace, or use that one's token.",
     )
   }
-  return { call: await hostCall(table, location.trim(), process.env), remote: true }
-}
-
-async function hostCall(table: ActionTable, url: string, env: CliProcess['env']): Promise<Call> {
-  const variable = variableOf(table.name, 'TOKEN')
-  const token = env[variable]?.trim() || undefined
-  const call = (await import('../client/remote-call.ts')).remoteCall(table, { url, token })
-  return async (...given) => {
-    const outcome = await call(...given)
-    if (!outcome.ok && outcome.error.code === 'unauthenticated') {
-      outcome.error.message += token ? ` The token came from ${variable}.` : ` Put a token in ${variable}.`
-    }
-    return outcome
-  }
+  return (await import('./cli-host.ts')).connectToHost(table, location.trim(), surroundings)
 }
 
 function nearestStore(program: string, start: string): string {

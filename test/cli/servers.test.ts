@@ -25,6 +25,9 @@ test("with a host's URL, the token decides the person and the workspace", async 
   expect((await visitor.data('task claim r --person bob', { env })).code).toBe('person-mismatch')
   expect((await visitor.data('task list --workspace other', { env })).code).toBe('usage')
   expect(await visitor.data('task list -l --all --limit 2', { env })).toHaveLength(4)
+  const stdin = JSON.stringify({ kind: 'task.claim', id: 'r' })
+  await visitor.data('apply - --operation-id operation-2', { env, stdin })
+  expect((await owner.data('task show r')).assignee).toBe('ada')
   expect((await visitor.data('doctor', { env })).healthy).toBe(true)
 })
 

@@ -2,7 +2,9 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import house from '../../examples/house/app.ts'
+import shop from '../../examples/shop/app.ts'
 import tasks from '../../examples/tasks/app.ts'
+import { bundle, run } from '../support/process.ts'
 import awkward from './awkward.ts'
 import { envelope, userOfApp } from './shell.ts'
 
@@ -118,6 +120,17 @@ describe('preconditions', () => {
     expect((await data('note resize n 4 --expected-size null')).ok).toBe(true)
     expect((await data('note resize n 5 --expected-size {"width":3}')).code).toBe('state-conflict')
     expect((await data('note resize n -5 --expected-size {"width":4}')).results[0].result.size).toEqual({ width: -5 })
+  })
+
+  test("a table's row is guarded by its hash", async () => {
+    const { data, folder } = userOfApp(shop)
+    const env = { SHOP_STORE: join(folder, 'shop.db') }
+    await run(await bundle('examples/shop/seed.ts'), [env.SHOP_STORE])
+    const { hash } = await data('customer show 1', { env })
+    expect((await data(`customer update 1@${hash} --email a@example.com`, { env })).affected).toEqual(['1'])
+    expect((await data(`customer update 1 --expected-hash ${hash} --email b@example.com`, { env })).code).toBe(
+      'hash-conflict',
+    )
   })
 
   test('--unguarded sends a person’s command bare, and never an agent’s', async () => {

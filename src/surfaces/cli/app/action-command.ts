@@ -70,7 +70,7 @@ async function call(
 ): Promise<Outcome> {
   const caller = callerOf(context.globals)
   const connection = await app.connect(context)
-  if (connection.remote && caller.agent) assertAgentMay(app, action, input as JsonObject)
+  if (connection.host && caller.agent) assertAgentMay(app, action, input as JsonObject)
   const progress = progressOn(context.process.stderr)
   try {
     const given = { signal: context.signal, onProgress: progress.show, ...options }

@@ -1,12 +1,13 @@
 import type { JsonObject } from '../../../json/value.ts'
 import type { Catalogue } from '../../../output/service.ts'
 import type { Call } from '../../../protocol/action.ts'
+import type { CallerSummary } from '../../../protocol/http.ts'
 import type { Surroundings } from '../command.ts'
 
 export interface Connection {
   call: Call
-  /** The store is behind a host, whose credential decides the person and the workspace. */
-  remote: boolean
+  /** Present where the store is behind a host, whose credential decides the person and the workspace. */
+  host?: { whoami(): Promise<CallerSummary> }
 }
 
 /** What the CLI of a hosted application is made from. */

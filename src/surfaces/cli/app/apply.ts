@@ -12,7 +12,7 @@ import { type ActionRun, actionCommand } from './action-command.ts'
 import type { Application } from './application.ts'
 import { readJson } from './files.ts'
 import { baseFlags, envelopeFlagsIn, framingOf, nameOperation, operationFlags } from './framing.ts'
-import { callerOf, identityFlags } from './globals.ts'
+import { identityFlags, writerOf } from './globals.ts'
 
 /** `apply FILE`. An envelope goes as it is. A bare batch goes bare, unless a flag asks for an envelope around it. */
 export function applyCommand(app: Application, action: ActionDescription): CliCommand {
@@ -47,11 +47,8 @@ function takeAsItIs(envelope: JsonObject, run: ActionRun): JsonObject {
 }
 
 async function enveloped(app: Application, batch: Json, run: ActionRun): Promise<object> {
-  if ((await app.connect(run)).remote && run.globals.person === undefined) {
-    throw new WaybillError('usage', "An envelope names its person. Give --person, as the host's token has it.")
-  }
-  const { person: _, agent, ...framing } = framingOf(run)
-  const by = { person: callerOf(run.globals).person, agent }
+  const { person: _, agent: __, ...framing } = framingOf(run)
+  const by = await writerOf(run.globals, await app.connect(run))
   return { format: envelopeFormat, ...framing, by, commands: Array.isArray(batch) ? batch : [batch] }
 }
 

@@ -1,12 +1,15 @@
 import type { Check } from '../../../output/built-in-formats.ts'
 import { failureOf } from '../../../protocol/failure.ts'
+import type { CallerSummary } from '../../../protocol/http.ts'
 import type { Outcome } from '../../../protocol/outcome.ts'
 import type { Surroundings } from '../command.ts'
 import { report } from '../supervise.ts'
 import { carrying } from './advice.ts'
 import type { Application } from './application.ts'
 import { callerOf } from './globals.ts'
+import { authorOf } from './views/words.ts'
 
+type Found = { holder: CallerSummary } | { outcome: Outcome }
 type Standing = { location: string; formatVersion: number | null; workspace: string; tx: number; behind: string[] }
 
 /** What `doctor` finds of an application's definitions and of its store. It writes nothing. */
@@ -25,13 +28,18 @@ function checkDefinitions({ actions }: Application): Check {
 }
 
 async function checkStore(app: Application, surroundings: Surroundings): Promise<Check> {
-  const { remote, outcome } = await probe(app, surroundings)
+  const found = await probe(app, surroundings)
   const name = 'store'
+  if ('holder' in found) {
+    const { holder } = found
+    const detail = `The host takes the token as that of ${authorOf(holder)}, in the workspace "${holder.workspace}".`
+    return { name, status: 'pass', detail }
+  }
+  const { outcome } = found
   if (!outcome.ok) {
     const remediation = { command: `${app.name} --help`, description: 'See how a store is named.' }
     return { name, status: 'fail', detail: `${outcome.error.message} [${outcome.error.code}]`, remediation }
   }
-  if (remote) return { name, status: 'pass', detail: 'The host answers, and takes the token.' }
   const { location, formatVersion, workspace, tx, behind } = outcome.data as Standing
   if (formatVersion === null)
     return { name, status: 'pass', detail: `${location} is empty. The first write creates it.` }
@@ -47,12 +55,12 @@ async function checkStore(app: Application, surroundings: Surroundings): Promise
 }
 
 /** An agent may run `doctor` too, so the store is looked at as its owner. A host serves no `store.show`. */
-async function probe(app: Application, surroundings: Surroundings): Promise<{ remote?: boolean; outcome: Outcome }> {
+async function probe(app: Application, surroundings: Surroundings): Promise<Found> {
   try {
-    const { call, remote } = await app.connect(surroundings)
+    const { call, host } = await app.connect(surroundings)
+    if (host) return { holder: await host.whoami() }
     const caller = { ...callerOf(surroundings.globals), agent: undefined, surface: undefined }
-    const [action, input] = remote ? ['log', { limit: 1 }] : ['store.show', {}]
-    return { remote, outcome: await call(action, input, caller, { signal: surroundings.signal }) }
+    return { outcome: await call('store.show', {}, caller) }
   } catch (thrown) {
     return { outcome: failureOf(app.name, thrown, (fault) => report(surroundings, fault)) }
   }

@@ -2,9 +2,9 @@ import { userInfo } from 'node:os'
 import { shape } from '../../../json/shapes.ts'
 import { type Caller, defaultWorkspace } from '../../../protocol/caller.ts'
 import { WaybillError } from '../../../protocol/failure.ts'
-import type { Agent } from '../../../protocol/operation.ts'
+import type { Agent, By } from '../../../protocol/operation.ts'
 import { plainSchema, type Schema } from '../../../protocol/schema.ts'
-import { variableOf } from './application.ts'
+import { type Connection, variableOf } from './application.ts'
 
 /** The flags that every command of a hosted application takes. */
 export type Globals = { store?: string; workspace?: string; person?: string; agent?: string; session?: string }
@@ -30,6 +30,13 @@ export function globalsSchema(program: string): Schema {
 export function callerOf(globals: Globals): Caller {
   const { person = loginName(), workspace = defaultWorkspace } = globals
   return { person, workspace, agent: agentOf(globals), trusted: true, surface: 'cli' }
+}
+
+/** Who an envelope names: what the flags say, and for the rest the holder of a host's token, or else the login name. */
+export async function writerOf(globals: Globals, { host }: Connection): Promise<By> {
+  const named = agentOf(globals)
+  const { person, agent } = (await host?.whoami()) ?? callerOf(globals)
+  return { person: globals.person ?? person, agent: named ?? agent }
 }
 
 export function agentOf({ agent: name, session }: Globals): Agent | undefined {

@@ -4,7 +4,7 @@ import type { JsonSchema } from '../../../json/schema.ts'
 import { shape } from '../../../json/shapes.ts'
 import type { Json, JsonObject } from '../../../json/value.ts'
 import type { ActionDescription, CommandDescription } from '../../../protocol/action.ts'
-import { WaybillError } from '../../../protocol/failure.ts'
+import { DefinitionError, WaybillError } from '../../../protocol/failure.ts'
 import { type CliCommand, uncheckedInput } from '../command.ts'
 import { actionCommand } from './action-command.ts'
 import type { Application } from './application.ts'
@@ -69,7 +69,11 @@ function layoutOf(verb: Verb): Layout {
   if (takesId(verb)) delete before['id?']
 
   const flags = { ...operationFlags, ...baseFlags, ...unguardedFlag }
-  const taken = [...frame, ...Object.keys(flags), 'clear', ...globalNames]
+  const own = [...Object.keys(flags), 'set', 'clear']
+  const clash = verb.positional?.find((name) => own.includes(name) || own.includes(`${name}?`))
+  if (clash)
+    throw new DefinitionError(`"${verb.name}" takes "${clash}" by position, which is a built-in flag. Rename it.`)
+  const taken = [...frame, ...own, ...globalNames]
   const fields = fieldsOf(whole, { within, omit: within ? [] : frame, taken, positional: verb.positional })
   const editing = {
     ...((within || fields.all.size > 0) && setFlag()),
