@@ -72,7 +72,7 @@ const edition = defineQuery({
   run: () => ({ names: ['a', 'b'] }),
 })
 
-const { collections = [], commands = [], queries = [], ...rest } = example['~model'].definition
+const { collections = [], commands = [], queries = [], ...rest } = example['~definition']
 
 /** The tasks example, with the kinds of schema that are hard for a tool. */
 export default defineApp({

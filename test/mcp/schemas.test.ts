@@ -53,7 +53,7 @@ describe('the list of tools', () => {
   })
 
   test('leaves out what the author hides, which `apply` cannot reach either', async () => {
-    const hiding = defineApp({ ...app['~model'].definition, surfaces: { mcp: { hide: ['task.create'] } } })
+    const hiding = defineApp({ ...app['~definition'], surfaces: { mcp: { hide: ['task.create'] } } })
     const hidden = await connect(await serviceOf(hiding))
     expect(JSON.stringify(await hidden.client.listTools())).not.toMatch(/task.create/)
     await expect(hidden.write('task_create', { record: { title: 'x' } })).rejects.toThrow(/no tool "task_create"/)

@@ -7,7 +7,7 @@ import { serveStdio } from '../../src/surfaces/mcp/stdio.ts'
 import app from './app.ts'
 import { ann, serviceOf } from './in-process.ts'
 
-const service = await serviceOf(defineApp({ ...app['~model'].definition, limits: { envelopeBytes: 10_000 } }))
+const service = await serviceOf(defineApp({ ...app['~definition'], limits: { envelopeBytes: 10_000 } }))
 let operations = 0
 
 const request = (id: number, name: string, sent: string) =>
@@ -95,6 +95,10 @@ describe('stdio', () => {
       { error: { code: -32600 } },
       { id: 8, result: { isError: false } },
     ])
+  })
+
+  test('does not answer an answer', async () => {
+    expect(await overStdio('{"jsonrpc":"2.0","error":{"code":-32700,"message":"x"}}')).toEqual([])
   })
 
   test('does not wait for a call that was cancelled', async () => {

@@ -7,6 +7,7 @@ import {
   type RequestId,
   type Transport,
 } from '@modelcontextprotocol/server'
+import { isObject } from '../../json/value.ts'
 import type { Limits } from '../../protocol/limits.ts'
 import { idOf, messageBytes, readMessage, rejection, tooLarge } from './message.ts'
 
@@ -60,8 +61,8 @@ export class LineTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    // The answers of one group commit leave in one write.
-    if (this.#outgoing === '') setImmediate(() => this.#flush())
+    // The answers of one group commit leave in one write, and before the next commit can hold them up.
+    if (this.#outgoing === '') queueMicrotask(() => this.#flush())
     const line = `${JSON.stringify(message)}\n`
     this.#outgoing += line
     this.#unwritten += line.length
@@ -128,6 +129,8 @@ export class LineTransport implements Transport {
     } else if (isJSONRPCNotification(message)) {
       if (message.method === 'notifications/cancelled') this.#inFlight.delete(message.params?.requestId as RequestId)
     } else {
+      // This server asks nothing, and to answer an answer could go on for ever.
+      if (isObject(message) && ('result' in message || 'error' in message)) return
       const flaw = { code: 'usage', message: 'Send one JSON-RPC request or notification on each line.' }
       return void this.send(rejection(idOf(message), INVALID_REQUEST, flaw))
     }

@@ -1,0 +1,4 @@
+import { runApp } from 'waybill'
+import app from './app.ts'
+
+await runApp(app, process)
