@@ -26,7 +26,7 @@ const mapped = (writers) => ({
   rounds: 3,
   sides: { Waybill: { writers }, 'hand-written': { writers, handWritten: true } },
 })
-const bySize = { Waybill: { holds: 'large' }, 'at ten thousand': { holds: 'small' } }
+const bySize = { Waybill: { holds: 'large' }, 'ten thousand': { holds: 'small' } }
 
 const main = {
   'sqlite-64': {
@@ -115,7 +115,7 @@ const main = {
     module: 'scale',
     sides: bySize,
     lines: Object.entries({ write: 'A write', page: 'An indexed page', replay: 'A replay', undo: 'An undo' }).map(
-      ([measure, what]) => time(`${what} at a million records`, measure, against('at ten thousand', 1.5)),
+      ([measure, what]) => time(`${what} at a million records`, measure, against('ten thousand', 1.5)),
     ),
   },
   batch: {
@@ -139,7 +139,7 @@ const main = {
     postgres: true,
     rounds: 3,
     sides: bySize,
-    lines: [time('Existing table, a page of a million rows', 'page', against('at ten thousand', 1.5))],
+    lines: [time('Existing table, a page of a million rows', 'page', against('ten thousand', 1.5))],
   },
 }
 
@@ -170,8 +170,10 @@ function command(title, options, rival, rivalOptions = {}) {
 const other = {
   'other-actions': {
     module: 'actions',
-    sides: { Waybill: { times: 5 }, 'at 1,000': { times: 0.1 } },
-    lines: Object.entries(actions).map(([measure, what]) => time(`${what}, at 50,000`, measure, against('at 1,000'))),
+    sides: { Waybill: { times: 5 }, '1,000 records': { times: 0.1 } },
+    lines: Object.entries(actions).map(([measure, what]) =>
+      time(`${what}, at 50,000`, measure, against('1,000 records')),
+    ),
   },
   'other-tools': {
     module: 'tools',

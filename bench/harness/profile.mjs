@@ -11,7 +11,8 @@ export function hottest(folder, count = 30) {
       times.set(names.get(id), (times.get(names.get(id)) ?? 0) + timeDeltas[place])
     })
   }
-  times.delete('(idle)')
+  // "dispatch" is the inspector's own start.
+  for (const name of ['(idle)', 'dispatch']) times.delete(name)
   const total = [...times.values()].reduce((sum, each) => sum + each, 0)
   const top = [...times].sort((a, b) => b[1] - a[1]).slice(0, count)
   return [['Self', 'Function'], ...top.map(([name, time]) => [`${((time / total) * 100).toFixed(1)}%`, name])]

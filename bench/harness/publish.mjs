@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus, totalmem, type } from 'node:os'
 import { dirname } from 'node:path'
@@ -7,6 +8,12 @@ import { asMarkdown, sideTable, verdictTable } from './tables.mjs'
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'))
 const rounded = (_, value) => (typeof value === 'number' ? Number(value.toPrecision(5)) : value)
+
+/** As `npm run lint` wants it. */
+function formatted(json) {
+  const args = [pathOf('node_modules/@biomejs/biome/bin/biome'), 'format', '--stdin-file-path=bench/results.json']
+  return execFileSync(process.execPath, args, { cwd: pathOf(''), input: json })
+}
 
 function describeMachine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`
@@ -60,7 +67,7 @@ export function publish(rows, measured, postgres, place = pathOf) {
   let page = readFileSync(place(pageFile), 'utf8')
   for (const [name, content] of Object.entries(sections)) page = withSection(page, name, content)
 
-  writeFileSync(place(resultsFile), `${JSON.stringify(results, rounded, 2)}\n`)
+  writeFileSync(place(resultsFile), formatted(JSON.stringify(results, rounded, 2)))
   writeFileSync(place(pageFile), page)
   mkdirSync(dirname(place(chartFile)), { recursive: true })
   writeFileSync(place(chartFile), chartOf(main))
