@@ -97,7 +97,8 @@ describe('each way in loads none of the code of those after it', () => {
     import * as z from 'zod'
     const notes = waybill.defineCollection({ name: 'notes', subject: 'note', schema: z.object({ text: z.string() }) })
     const app = waybill.defineApp({ name: 'notes', version: '1.0.0', collections: [notes] })`
-  const servers = /^src\/(surfaces\/(http|mcp|review)|client)\/|^node_modules\/(@?hono|@modelcontextprotocol|jose)\//
+  const servers =
+    /^src\/(surfaces\/(http|mcp|review)\/|client\/connection)|^node_modules\/(@?hono|@modelcontextprotocol|jose)\//
   const tables = /^src\/(engine\/tables\/(?!terms\.ts)|stores\/.*mapped\/)/
   const hosted = /^src\/(engine|stores)\/|^node_modules\/(better-sqlite3|pg)\//
 

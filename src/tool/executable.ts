@@ -60,7 +60,7 @@ if (!existsSync(stem + '.js')) {
   process.exit(3)
 }
 const cachedData = existsSync(stem + '.cache') ? readFileSync(stem + '.cache') : undefined
-const program = new Script(readFileSync(stem + '.js', 'utf8'), { filename: stem + '.js', cachedData }).runInThisContext()`
+const program = new Script(readFileSync(stem + '.js').toString(), { filename: stem + '.js', cachedData }).runInThisContext()`
 }
 
 async function removeOtherParts(folder: string, stem: string): Promise<void> {
