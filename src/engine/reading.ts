@@ -13,6 +13,7 @@ export class Reading {
   source: Source
   /** Set where the application has existing tables. */
   tables: TableTransaction | undefined
+  private hosted: Source | undefined
   /** Seconds since 1970. */
   readonly time: number
 
@@ -26,7 +27,8 @@ export class Reading {
 
   attach(tables: TableTransaction): void {
     this.tables = tables
-    this.source = tables.beside(this.source)
+    this.hosted ??= this.source
+    this.source = tables.beside(this.hosted)
   }
 
   head(): Head | Promise<Head> {

@@ -7,6 +7,7 @@ import { Ledger } from './ledger.ts'
 import { standingOf } from './records/layout.ts'
 import { storable } from './records/stored-source.ts'
 import { type OperationKey, OutcomeUnknown, type Store, type Wanted } from './store.ts'
+import type { TableAccess } from './tables/port.ts'
 
 export interface Job<T> {
   /** The operation and the records that it will look up. */
@@ -14,8 +15,9 @@ export interface Job<T> {
   records?: readonly Address[]
   /** Its commands, so that the rows that they name can be locked first. */
   commands?: readonly JsonObject[]
-  /** It may write to existing tables, so it has a transaction of its own. */
-  tables?: Wanted['tables']
+  /** It may write to existing tables, so it has a transaction of its own unless it `shares` one. */
+  tables?(access: TableAccess, group: readonly Job<unknown>[]): Promise<void>
+  shares?: boolean
   bytes?: number
   /** Running it a second time finds the first, so it can be run again when a commit's outcome is unknown. */
   repeatable: boolean
@@ -31,7 +33,8 @@ interface Waiting {
   reject(fault: unknown): void
 }
 
-const groupCap = { jobs: 1000, bytes: 8 * 1024 * 1024, ms: 50 }
+/** Past 64 savepoints in one transaction, PostgreSQL's other sessions slow down. */
+const groupCap = { jobs: 1000, savepoints: 60, bytes: 8 * 1024 * 1024, ms: 50 }
 const mostQueuedBytes = 128 * 1024 * 1024
 
 /**
@@ -82,8 +85,9 @@ export class Writer {
   private nextGroup(): Waiting[] {
     let [size, bytes] = [0, 0]
     for (const { job } of this.queue) {
-      const single = job.alone || job.tables
-      if (size > 0 && (single || size >= groupCap.jobs || bytes >= groupCap.bytes)) break
+      const single = job.alone || (job.tables && !job.shares)
+      if (size > 0 && (single || size >= (job.tables ? groupCap.savepoints : groupCap.jobs) || bytes >= groupCap.bytes))
+        break
       size++
       bytes += job.bytes ?? 0
       if (single) break
@@ -100,22 +104,18 @@ export class Writer {
     const records = addresses.map(({ collection, id }) => ({ collection: collection.name, id: storable(id) }))
     let started = false
     try {
-      const answers = await store.write(
-        workspace,
-        { operations, records, tables: group[0]?.job.tables },
-        async (turn) => {
-          const { model } = this.context
-          let head = await turn.head()
-          const standing = standingOf(model, head)
-          if (standing.differs) head = await standing.adopt(turn, head)
-          const ledger = new Ledger(model, turn, head, this.context.now())
-          ledger.found(operations, addresses)
-          started = true
-          const answers = await this.runEach(group, ledger)
-          await ledger.flush()
-          return answers
-        },
-      )
+      const answers = await store.write(workspace, { operations, records, tables: tablesFor(group) }, async (turn) => {
+        const { model } = this.context
+        let head = await turn.head()
+        const standing = standingOf(model, head)
+        if (standing.differs) head = await standing.adopt(turn, head)
+        const ledger = new Ledger(model, turn, head, this.context.now())
+        ledger.found(operations, addresses)
+        started = true
+        const answers = await this.runEach(group, ledger)
+        await ledger.flush()
+        return answers
+      })
       for (const answer of answers) answer()
       this.context.committed()
     } catch (fault) {
@@ -162,6 +162,12 @@ export class Writer {
     for (const { job } of rest) this.queuedBytes += job.bytes ?? 0
     return answers
   }
+}
+
+function tablesFor(group: readonly Waiting[]): Wanted['tables'] {
+  if (!group[0]?.job.tables) return undefined
+  const jobs = group.map(({ job }) => job)
+  return async (access) => void (await Promise.all(jobs.map((job) => job.tables?.(access, jobs))))
 }
 
 function outcomeUnknown({ operation }: Job<unknown>): WaybillError {

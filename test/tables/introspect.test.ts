@@ -22,7 +22,10 @@ INSERT INTO "it's */ odd" VALUES ('s', 'p', 'dotted', 'plain', 9007199254740993)
 INSERT INTO "OrderItems" ("Id", "CategoryId", price, state) VALUES (7, 1, 1.5, 'it''s new')`
 
 const scripts = {
-  sqlite: shared.replace('STATE', "text CHECK (state IN ('it''s new', 'sent'))"),
+  // A view of a table that is gone cannot even be asked for its columns.
+  sqlite: shared
+    .replace('STATE', "text CHECK (state IN ('it''s new', 'sent'))")
+    .replace('FROM "OrderItems"', 'FROM gone'),
   postgres: `CREATE TYPE state AS ENUM ('it''s new', 'sent'); ${shared.replace('STATE', 'state')};
     CREATE SCHEMA sales; CREATE DOMAIN sales.codes AS varchar(3)[];
     CREATE TABLE sales.categories (id uuid PRIMARY KEY, codes sales.codes, data jsonb, at timestamptz, words tsvector)`,

@@ -143,6 +143,34 @@ describe.each(postgresOnly)('$name', (database) => {
     expect([made.yes, made.id === changes[0].id, made.made === changes[0].after?.made]).toEqual([true, false, false])
   })
 
+  test('a partitioned table with a date in its key and a domain refuses with pointers too', async () => {
+    const plain = await database.create()
+    await plain.run(`CREATE DOMAIN @small AS integer CHECK (VALUE < 10);
+      CREATE TABLE @sale (day date, till integer, units @small NOT NULL, PRIMARY KEY (day, till)) PARTITION BY RANGE (day);
+      CREATE TABLE @sale_2026 PARTITION OF @sale FOR VALUES FROM ('2026-01-01') TO ('2027-01-01')`)
+    const schema = z.object({ day: z.string(), till: z.int(), units: z.int().optional() })
+    const sales = defineTable({
+      name: 'sales',
+      subject: 'sale',
+      table: plain.table('sale'),
+      key: ['day', 'till'],
+      schema,
+      kinds: all,
+    })
+    const { send, error } = await open(defineApp({ name: 'tills', version: '1.0.0', collections: [sales] }), {
+      store: plain.location,
+    })
+    const create = (more: object) => send({ kind: 'sale.create', record: { day: '2026-05-01', till: 1, ...more } })
+    expect(resultOf(await create({ units: 1 }))).toMatchObject({ id: '2026-05-01,1' })
+    expect(placesOf(await create({ units: 1 }))).toEqual(['id-duplicate /record/day'])
+    for (const more of [{}, { units: 10 }])
+      expect(placesOf(await create({ till: 2, ...more }))).toEqual(['schema-invalid /record/units'])
+    expect(codesOf(await create({ day: '2030-01-01', units: 1 }))).toEqual(['schema-invalid'])
+    for (const id of ['soon,1', '2026-5-1,1'])
+      expect(await error('sale.show', { id })).toMatchObject({ code: 'record-missing' })
+    expect(codesOf(await send({ kind: 'sale.delete', id: 'soon,1', expectedHash: 'h' }))).toEqual(['record-missing'])
+  })
+
   test('a row that changes between a handler reading and writing it is not overwritten', async () => {
     const { send, hooks, plain, show } = await openLibrary(database)
     hooks.between = () => plain.run('UPDATE @book SET pages = 500 WHERE id = 1')

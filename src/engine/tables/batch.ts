@@ -181,7 +181,7 @@ export class TableBatch implements WriteThrough {
   /** The first statement is the write, which must reach one row. */
   private async run(made: RowWrite, statements: Sql[]): Promise<Cell[][][] | Refusal> {
     const fallback = this.savepoints.enter(made.step)
-    this.rows.forget()
+    if (made.action !== 'update' || made.table.shape.hasTriggers) this.rows.forget()
     const results = await this.rows.ask(statements, fallback).catch(rejectionOf)
     if (results instanceof Rejection) return refusalFor(this.rows, made, results.violation)
     made.done = true
@@ -241,10 +241,10 @@ export class TableBatch implements WriteThrough {
   private discard(step: number): void {
     while (this.writes.at(-1)?.step === step) this.writes.pop()
     if (!this.savepoints.discard(step)) return
-    this.rows.forget()
-    // The locks that the step took are gone with it.
     const written = this.overlay.pending.filter(({ versions }) => versions.length > 0)
-    this.rows.locked = new Set([...this.lockedFirst, ...written.map(({ collection, id }) => addressOf(collection, id))])
+    this.rows.rolledBack(
+      new Set([...this.lockedFirst, ...written.map(({ collection, id }) => addressOf(collection, id))]),
+    )
   }
 
   /** A cascade that a migration added a moment ago must not go unnoticed. */

@@ -63,6 +63,8 @@ export interface TableShape extends TableName {
   constraints: { name: string; columns: string[] }[]
   outgoing: ForeignKey[]
   incoming: ForeignKey[]
+  /** The database names one of these where a row of this table is at fault. */
+  partitions: TableName[]
   hasTriggers: boolean
   hasRowSecurity: boolean
   /** A constraint of it resolves conflicts by itself, as SQLite's `ON CONFLICT REPLACE` does. */
@@ -114,6 +116,8 @@ export interface TableDialect {
   overriding: string
   /** Runs the deferred checks now, where the engine can. */
   checkDeferred?: string
+  /** Makes the rest of a transaction give up on any lock that it does not get at once, or nearly. */
+  waitBriefly?: string
   /** Whether every value is sent as text, which the database then reads as the column's type or rejects. */
   parsesText: boolean
 }
@@ -123,14 +127,14 @@ export interface TableAccess {
   readonly dialect: TableDialect
   /** The tables and views of the application's, without Waybill's own. */
   list(): Promise<TableName[]>
-  /** A name matches exactly, or else whatever its case and underscores. It is remembered unless `fresh` is asked for. */
+  /** A name matches exactly, or else whatever its case and underscores. It may be remembered for some seconds, unless `fresh` is asked for. */
   describe(table: TableName, fresh?: boolean): TableShape | undefined | Promise<TableShape | undefined>
   /**
    * Runs statements in one round trip, and gives the rows of each. On a `Rejection` the transaction is back at the
    * savepoint `fallback`, or else is as it was before the statement.
    */
   ask(statements: readonly Sql[], settings: Settings | undefined, fallback?: string): Promise<Cell[][][]>
-  /** Runs a statement on savepoints, no later than the next one that is asked. */
+  /** Runs a statement that gives no rows, no later than the next one that is asked. */
   hold(statement: string): void
 }
 

@@ -30,6 +30,9 @@ export class Rows implements Source {
   constructor(model: Model, access: TableAccess, caller: Caller | undefined) {
     this.access = access
     this.settings = caller && model.definition.rowSecurity?.(caller)
+    // A table is looked up once, so every tenant would get the first one's.
+    if (this.settings && Object.keys(this.settings).some((name) => name.toLowerCase() === 'search_path'))
+      throw new DefinitionError('rowSecurity cannot set search_path. Give each table its schema.')
     // A setting that is left out would leave the pool's own rights, or the last caller's, in force.
     const [unset] = Object.entries(this.settings ?? {}).find(([, value]) => typeof value !== 'string') ?? []
     if (unset) throw new WaybillError('not-permitted', `The credential gives no value for the setting "${unset}".`)
@@ -65,7 +68,13 @@ export class Rows implements Source {
     return outcome
   }
 
-  /** After a write or a rollback, since a trigger may have changed any row. */
+  /** A rollback takes with it the locks that were taken since its savepoint. */
+  rolledBack(stillLocked: Set<string>): void {
+    this.forget()
+    this.locked = stillLocked
+  }
+
+  /** After a write that may have changed any row. */
   forget(): void {
     this.cache.clear()
   }
@@ -76,6 +85,7 @@ export class Rows implements Source {
 
   async get(collection: Collection, id: string): Promise<Row | undefined> {
     const address = addressOf(collection, id)
+    this.used = true
     if (!this.cache.has(address)) await this.fetch([{ collection, id }], false)
     return this.cache.get(address)
   }
@@ -127,6 +137,8 @@ export class Rows implements Source {
       return (await this.ask(parts.map((part) => table.select(table.hasKey(part), lock))).catch(unreadable)).flat()
     }
     // Only the database can say whether a text is, say, a date. One that is not names no row.
+    // What is waiting to be sent goes first, since a rejection fails all of its round trip.
+    await this.ask(['SELECT 1'])
     const all = await this.attempt(table.select(table.hasKey(keys), lock))
     if (!(all instanceof Rejection)) return all
     if (all.violation.kind !== 'value') return unreadable(all)

@@ -39,9 +39,13 @@ export class Savepoints {
     return step === this.latest
   }
 
-  discardAll(): void {
-    if (this.first !== undefined) this.access.hold('ROLLBACK TO waybill_batch')
+  /** Says whether the batch had made any statement. */
+  end(keep: boolean): boolean {
+    if (this.first === undefined) return false
+    if (!keep) this.access.hold('ROLLBACK TO waybill_batch')
+    this.access.hold('RELEASE waybill_batch')
     this.first = this.latest = undefined
+    return true
   }
 
   private get name(): string {
@@ -60,13 +64,14 @@ export class TableTransaction {
   private readonly writable: boolean
   private readonly savepoints: Savepoints
   private latest: Rows | undefined
+  private lockedFirst = new Set<string>()
 
-  constructor(model: Model, access: TableAccess, caller: Caller | undefined, writable: boolean) {
+  constructor(model: Model, rows: Rows, caller: Caller | undefined, writable: boolean) {
     this.model = model
     this.caller = caller
     this.writable = writable
-    this.rows = new Rows(model, access, caller)
-    this.savepoints = new Savepoints(access, writable)
+    this.rows = rows
+    this.savepoints = new Savepoints(rows.access, writable)
   }
 
   /** Whether the latest batch read or wrote any table. */
@@ -87,13 +92,15 @@ export class TableTransaction {
   async batch(hosted: Source, commands: readonly JsonObject[], caller: Caller): Promise<TableBatch> {
     const rows = caller === this.caller ? this.rows : new Rows(this.model, this.rows.access, caller)
     this.latest = rows
+    rows.used = false
     await this.lock(commands, rows)
+    this.lockedFirst = new Set(this.rows.locked)
     const lone = commands.length === 1 && this.model.commands.get(String(commands[0]?.kind))?.builtIn !== undefined
     return new TableBatch(hosted, rows, this.savepoints, lone)
   }
 
   end(): void {
-    if (!this.kept) this.savepoints.discardAll()
+    if (this.savepoints.end(this.kept) && !this.kept) this.rows.rolledBack(this.lockedFirst)
   }
 }
 

@@ -24,7 +24,9 @@ export async function refusalFor(rows: Rows, made: RowWrite, found: Violation): 
   const { collection } = made.table
   const violation = await located(rows, made, found)
   const { kind, constraint, message } = violation
-  const own = !violation.table || sameTable(violation.table, made.table.shape)
+  const { shape } = made.table
+  const own =
+    !violation.table || [shape, ...shape.partitions].some((each) => sameTable(each, violation.table as TableName))
   const columns = own && made.action !== 'delete' ? (violation.columns ?? []) : []
   const fields = columns.flatMap((column) => made.table.fieldOf(column)?.name ?? [])
   const pointer = pointerTo(made, columns)
@@ -62,15 +64,13 @@ async function located(rows: Rows, made: RowWrite, violation: Violation): Promis
   const { kind, table, constraint, columns } = violation
   if (columns) return violation
   if (kind === 'reference' && !table) return (await danglingAfter(rows, made, () => true)) ?? violation
-  if (!table && constraint === undefined ? kind === 'value' : !table && rows.access.dialect.parsesText) {
+  // A value is rejected by its type or its domain, with no word of the table.
+  if (!table && (kind === 'value' || kind === 'check' || kind === 'required')) {
     const column = await unfitColumn(rows, made)
     return { ...violation, columns: column && [column.name] }
   }
   const shape = await rows.access.describe(table ?? made.table.shape, true)
-  const found = { ...violation, columns: shape?.constraints.find(({ name }) => name === constraint)?.columns }
-  // The database names a partition, where the mapping names the whole table.
-  const inherited = made.table.shape.constraints.some(({ name }) => name === constraint)
-  return inherited && kind !== 'reference' ? { ...found, table: undefined } : found
+  return { ...violation, columns: shape?.constraints.find(({ name }) => name === constraint)?.columns }
 }
 
 async function unfitColumn(rows: Rows, { assigned, table }: RowWrite): Promise<Column | undefined> {

@@ -53,6 +53,7 @@ const dialect: TableDialect = {
   lock: 'FOR UPDATE',
   overriding: 'OVERRIDING SYSTEM VALUE',
   checkDeferred: 'SET CONSTRAINTS ALL IMMEDIATE',
+  waitBriefly: "SET LOCAL lock_timeout = '50ms'",
   parsesText: true,
 }
 
@@ -74,25 +75,31 @@ function violationOf(error: unknown): Violation | undefined {
   return { kind, table: place, columns: column === undefined ? undefined : [column], constraint, message, detail }
 }
 
+/** How long a migration that adds a trigger or a column can go unnoticed. */
+const rememberedMs = 5000
+
 /** What is known of a database's tables, from one transaction to the next. */
-type Shapes = Map<string, TableShape>
+interface Known {
+  shapes: Map<string, { shape: TableShape; until: number }>
+  /** Whether any has a column whose text a session's settings could round. */
+  hasFloats: boolean
+}
 
 export function tablesAt(location: string): (session: Session) => TableAccess {
-  const shapes: Shapes = new Map()
-  return (session) => new PostgresAccess(session, shapes, location)
+  const known: Known = { shapes: new Map(), hasFloats: false }
+  return (session) => new PostgresAccess(session, known, location)
 }
 
 class PostgresAccess implements TableAccess {
   readonly dialect = dialect
   readonly #session: Session
-  readonly #shapes: Shapes
+  readonly #known: Known
   readonly #location: string
   #inForce: Settings | undefined
-  #prepared = false
 
-  constructor(session: Session, shapes: Shapes, location: string) {
+  constructor(session: Session, known: Known, location: string) {
     this.#session = session
-    this.#shapes = shapes
+    this.#known = known
     this.#location = location
   }
 
@@ -102,24 +109,24 @@ class PostgresAccess implements TableAccess {
 
   describe(table: TableName, fresh = false): TableShape | Promise<TableShape | undefined> {
     const key = tableSql(table)
-    const known = fresh ? undefined : this.#shapes.get(key)
+    const kept = this.#known.shapes.get(key)
+    const known = kept && !fresh && performance.now() < kept.until ? kept.shape : undefined
     return (
       known ??
       describeTable(this.#session, table).then((shape) => {
-        if (shape) this.#shapes.set(key, shape)
+        if (shape) this.#known.shapes.set(key, { shape, until: performance.now() + rememberedMs })
+        this.#known.hasFloats ||= shape?.columns.some(({ kind }) => kind === 'float' || kind === 'other') ?? false
         return shape
       })
     )
   }
 
   hold(statement: string): void {
-    this.#prepare()
     this.#session.hold(statement)
   }
 
   async ask(statements: readonly Sql[], settings: Settings | undefined, fallback?: string): Promise<Cell[][][]> {
     const session = this.#session
-    this.#prepare()
     this.#enter(settings)
     const texts = statements.map((statement) => rendered(statement, literal))
     const asked = texts.map((text) => session.query(text))
@@ -130,7 +137,7 @@ class PostgresAccess implements TableAccess {
     } catch (fault) {
       const error = sqlState(fault) ? fault : (fault as Error).cause
       if (/^42(703|P01|883|804)/.test(sqlState(error) ?? '')) {
-        this.#shapes.clear()
+        this.#known.shapes.clear()
         throw unavailable(this.#location, `a table is not as it was mapped (${(error as Error).message})`)
       }
       const violation = violationOf(error)
@@ -140,21 +147,15 @@ class PostgresAccess implements TableAccess {
     }
   }
 
-  /** Runs ahead of every savepoint, so that no rollback takes it away. */
-  #prepare(): void {
-    if (this.#prepared) return
-    this.#prepared = true
-    this.#session.hold(
-      "SELECT set_config('extra_float_digits', '3', true), set_config('waybill.role', current_setting('role'), true)",
-    )
-  }
-
   /** Settings are made for each trip, since a rollback may have undone them, and an earlier caller's are emptied. */
   #enter(settings: Settings | undefined): void {
-    const earlier = Object.keys(this.#inForce ?? {}).filter((name) => name !== 'role')
-    const all = { ...Object.fromEntries(earlier.map((name) => [name, ''])), ...settings }
-    const calls = Object.entries(all).map(([name, value]) => `set_config(${literal(name)}, ${literal(value)}, true)`)
+    const emptied = Object.keys(this.#inForce ?? {}).flatMap((name) => (name === 'role' ? [] : [[name, '']]))
+    this.#inForce = { ...Object.fromEntries(emptied), ...settings }
+    const calls = Object.entries({ ...this.#inForce, ...(this.#known.hasFloats && { extra_float_digits: '3' }) }).map(
+      ([name, value]) => `set_config(${literal(name)}, ${literal(value)}, true)`,
+    )
+    if (settings?.role !== undefined)
+      this.#session.hold("SELECT set_config('waybill.role', current_setting('role'), true)")
     if (calls.length > 0) this.#session.hold(`SELECT ${calls.join(', ')}`)
-    this.#inForce = all
   }
 }

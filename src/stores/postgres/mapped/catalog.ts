@@ -44,7 +44,9 @@ const shape = `json_build_object('schema', nspname, 'name', relname, 'isView', r
       FROM pg_catalog.pg_constraint WHERE conrelid = c.oid UNION ALL
     SELECT json_build_object('name', ${nameOf('indexrelid')} ->> 'name', 'columns', ${keyColumns}) ${uniqueIndexes}),
   'outgoing', ${foreignKeys('conrelid')}, 'incoming', ${foreignKeys('confrelid')},
-  'hasTriggers', EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),
+  'hasTriggers', EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE NOT tgisinternal
+    AND tgrelid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)))),
+  'partitions', ARRAY(SELECT ${nameOf('relid')} FROM pg_partition_tree(c.oid) WHERE level > 0),
   'hasRowSecurity', relrowsecurity, 'resolvesConflicts', false)`
 
 const kinds = new Map<string, Column['kind']>(

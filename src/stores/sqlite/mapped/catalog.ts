@@ -75,10 +75,15 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
   if (name === undefined) return undefined
   const tokens = definitionOf(session, name)
   const checks = checksIn(tokens)
-  const primaryKey = primaryKeyOf(session, name)
+  // A view or a virtual table may need something that this connection lacks, and neither can be mapped.
+  const sort = session.get("SELECT type FROM pragma_table_list(?) WHERE schema = 'main'", name)?.[0]
+  const primaryKey = sort === 'table' ? primaryKeyOf(session, name) : []
   const indexes = session.all('SELECT name, origin, partial FROM pragma_index_list(?) WHERE "unique"', name)
   const isRowid = primaryKey.length === 1 && !indexes.some(([, origin]) => origin === 'pk')
-  const described = session.all('SELECT name, type, "notnull", dflt_value, hidden, pk FROM pragma_table_xinfo(?)', name)
+  const described =
+    sort === 'table'
+      ? session.all('SELECT name, type, "notnull", dflt_value, hidden, pk FROM pragma_table_xinfo(?)', name)
+      : []
   const columns = described.map(([column, declared, notNull, fallback, hidden, pk]): Column => {
     const type = String(declared)
     const kind = kinds.find(([pattern]) => pattern.test(type.toUpperCase()))?.[1] ?? 'other'
@@ -107,7 +112,7 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
   )
   return {
     name,
-    isView: session.get("SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = ?", name) !== undefined,
+    isView: sort === 'view',
     columns,
     primaryKey,
     uniqueKeys: keys.filter((key) => !key.partial && key.columns.every(Boolean)).map((key) => key.columns),
@@ -119,6 +124,7 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
     hasTriggers:
       session.get("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", name) !==
       undefined,
+    partitions: [],
     hasRowSecurity: false,
     resolvesConflicts: hasWord(tokens, 'CONFLICT'),
   }
