@@ -47,7 +47,13 @@ async function call(
   assertNotInHandler(model)
   assertCaller(caller, action)
   if (!isObject(input)) throw new WaybillError('usage', `The input of ${action.name} must be an object.`)
-  const context = { ...options, engine: engine.as(caller), caller }
+  const context = {
+    engine: engine.as(caller),
+    caller,
+    signal: options?.signal,
+    source: options?.source,
+    onProgress: options?.onProgress,
+  }
   if (action.checksItself) return action.run(input as never, context)
 
   const flaw = flawInValue(input, model.limits.depth + 4)

@@ -1,3 +1,5 @@
+import type { Collection } from '../define/collection.ts'
+import { sha256 } from '../json/canonical.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Changed } from '../processor/overlay.ts'
 import { type CommitSummary, timestamp } from '../protocol/commit.ts'
@@ -34,22 +36,32 @@ export function listed({ collection, id, before, after }: Changed): Listed {
   return [collection.name, id, after.revision, !after.record ? 'deleted' : before?.record ? 'updated' : 'created']
 }
 
-/**
- * A version is the SHA-256 of its commit in canonical form. This gives the text before and after the members of
- * `changes`, each of which is `[list, id, revision]`, so that a commit of any size can be hashed as it is written.
- */
-export function commitText(
-  parent: string,
-  tx: number,
-  time: number,
-  person: string,
-  agent: Agent | undefined,
-): [string, string] {
+interface Commit {
+  parent: string
+  tx: number
+  time: number
+  person: string
+  agent?: Agent
+}
+
+/** A version is the SHA-256 of its commit in canonical form. */
+export function versionOf(commit: Commit, changes: readonly Changed[]): string {
+  const text = commitText(commit)
+  const members = changes.map(({ collection, id, after }) => changeText(collection, id, after.revision))
+  return sha256(text[0] + members.join() + text[1])
+}
+
+/** The canonical text before and after the members of `changes`, so that a commit of any size can be hashed as it is written. */
+export function commitText({ parent, tx, time, person, agent }: Commit): [string, string] {
   const agents = agent ? `"agents":${JSON.stringify([{ name: agent.name, version: agent.version }])},` : ''
   return [
     `{${agents}"author":${JSON.stringify(person)},"changes":[`,
     `],"parent":"${parent}","time":"${timeText(time)}","tx":${tx}}`,
   ]
+}
+
+export function changeText(collection: Collection, id: string, revision: number): string {
+  return `["${collection.name}",${JSON.stringify(id)},${revision}]`
 }
 
 let last = { time: -1, text: '' }

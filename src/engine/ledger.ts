@@ -1,10 +1,10 @@
 import type { Model } from '../define/model.ts'
-import { sha256 } from '../json/canonical.ts'
 import { copy } from '../json/value.ts'
 import { type Changed, Overlay, type Version } from '../processor/overlay.ts'
 import type { Address } from '../processor/source.ts'
-import type { WireRecord } from '../protocol/answer.ts'
-import { commitText, type Detail, listed, mostListed } from './entry.ts'
+import type { Answer, WireRecord } from '../protocol/answer.ts'
+import { type Detail, listed, mostListed, versionOf } from './entry.ts'
+import type { KeptAnswer } from './kept-answer.ts'
 import { Reading } from './reading.ts'
 import { diffEntries, type EntryChanges } from './records/keys.ts'
 import { isOwn, type OwnCollection } from './records/own-collection.ts'
@@ -18,8 +18,8 @@ export interface Draft {
   detail: Omit<Detail, 'parent' | 'listed' | 'size'>
   /** Absent, the entry makes no version. */
   changes?: readonly Changed[]
-  /** The answer to record, given the entry's version. */
-  answer?(version: string): unknown
+  /** What to keep of its answer. */
+  answer?: KeptAnswer | Answer
 }
 
 /** Records of Waybill's own to write with an entry, given its tx. Null removes one. */
@@ -49,7 +49,8 @@ export class Ledger extends Reading {
 
   /** Takes in what the store fetched with the lock. */
   found(operations: readonly OperationKey[], records: readonly Address[]): void {
-    for (const [at, key] of operations.entries()) this.operations.set(operationKey(key), this.turn.found.operations[at])
+    let at = 0
+    for (const key of operations) this.operations.set(operationKey(key), this.turn.found.operations[at++])
     this.stored.remember(records, this.turn.found.records)
   }
 
@@ -66,6 +67,10 @@ export class Ledger extends Reading {
     return this.log.find((row) => row.tx === tx) ?? super.entry(tx)
   }
 
+  override async changesOf(tx: number): Promise<ChangeRow[]> {
+    return this.log.some((row) => row.tx === tx) ? this.changes.filter((row) => row.tx === tx) : super.changesOf(tx)
+  }
+
   /** Stages an entry with its changes and with `keeping`, all of them or, if this throws, none. */
   async append(draft: Draft, keeping?: Keeping): Promise<LogRow> {
     const { person, operationId = null } = draft
@@ -73,15 +78,13 @@ export class Ledger extends Reading {
     const { version: parent, layout } = this.current
     const tx = this.current.tx + 1
     const kept = keeping && (await this.resolve(keeping, tx))
-    const [opening, closing] = commitText(parent, tx, this.time, person, draft.detail.agent)
-    const ids = changes.map(({ collection, id, after }) => JSON.stringify([collection.name, id, after.revision]))
-    const version = draft.changes ? sha256(opening + ids.join() + closing) : parent
-    const detail: Detail = {
-      ...draft.detail,
-      parent,
-      listed: changes.slice(0, mostListed).map(listed),
-      size: changes.length,
-    }
+    const version = draft.changes
+      ? versionOf({ parent, tx, time: this.time, person, agent: draft.detail.agent }, changes)
+      : parent
+    const detail = draft.detail as Detail
+    detail.parent = parent
+    detail.listed = (changes.length > mostListed ? changes.slice(0, mostListed) : changes).map(listed)
+    detail.size = changes.length
     const row: LogRow = {
       tx,
       version,
@@ -92,17 +95,18 @@ export class Ledger extends Reading {
       session: detail.agent?.session ?? null,
       operationId,
       detail: JSON.stringify(detail),
-      answer: draft.answer ? JSON.stringify(draft.answer(version)) : null,
+      answer: draft.answer ? JSON.stringify(draft.answer) : null,
     }
 
-    for (const [position, { collection, id, before, after }] of changes.entries()) {
-      const change = rowOf(collection, id, after, { tx, position }) as ChangeRow
-      change.previous = (before as StoredState | undefined)?.change ?? null
+    for (let position = 0; position < changes.length; position++) {
+      const { collection, id, before, after } = changes[position] as Changed
+      const key = { tx, position }
+      const change = rowOf(collection, id, after, key, (before as StoredState | undefined)?.change)
       const staged: Staged = {
         step: 0,
         revision: after.revision,
         record: after.record,
-        change: { tx, position },
+        change: key,
         row: collection.table ? { ...change, data: null } : change,
       }
       this.changes.push(collection.table ? withBothSides(change, before?.record ?? null) : change)
@@ -175,7 +179,8 @@ export class Ledger extends Reading {
     const { log, changes } = this
     if (log.length + this.staged.pending.length === 0) return
     await this.turn.save({
-      ...entries,
+      removeEntries: entries.removeEntries,
+      addEntries: entries.addEntries,
       removeRecords,
       records,
       changes,

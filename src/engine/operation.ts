@@ -14,7 +14,8 @@ import type { Success } from '../protocol/outcome.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
 import type { Engine } from './engine.ts'
 import { timeText } from './entry.ts'
-import { type Draft, type Ledger, operationKey } from './ledger.ts'
+import { keptAnswer } from './kept-answer.ts'
+import { type Draft, type Keeping, type Ledger, operationKey } from './ledger.ts'
 import type { Reading } from './reading.ts'
 import { sourceAt } from './records/history.ts'
 import { answerRepeat, sentBesides } from './repeat.ts'
@@ -22,6 +23,7 @@ import { keepEvents } from './review/events.ts'
 import { stageProposal } from './review/proposal-records.ts'
 import { runUndo } from './review/undo.ts'
 import { scopeDigest } from './sight.ts'
+import type { LogRow } from './store.ts'
 import { inexact, noPast, tablesOf } from './tables/terms.ts'
 
 export interface Operation extends Submission {
@@ -62,6 +64,7 @@ export async function submit(engine: Engine, holder: Caller, operation: Operatio
       records: declaredRecords(engine.model, operation.commands),
       bytes: operation.bytes,
       repeatable: key !== undefined,
+      leads: operation.undo,
       async run(ledger) {
         const judged = await judge(ledger, caller, operation)
         return 'batch' in judged && judged.answer.ok ? stage(ledger, caller, operation, judged) : notesOf(judged)
@@ -167,24 +170,23 @@ async function stage(ledger: Ledger, caller: Caller, operation: Operation, passe
 }
 
 /** Stages a batch's changes and events, and gives its answer the new version. */
-export function stageCommit(
+export async function stageCommit(
   ledger: Ledger,
   draft: Draft,
   { answer, batch }: Passed,
-  also?: Parameters<Ledger['append']>[1],
-): ReturnType<Ledger['append']> {
+  also?: Keeping,
+): Promise<LogRow> {
   const { events } = batch.state
   if (events.length > 0 || tablesOf(batch.state)?.lossy) draft.detail.final = true
   draft.changes = batch.changes
-  draft.answer = (version) => {
-    ;(answer.target as AnswerTarget).version = version
-    return answer.operation ? answer : null
-  }
-  if (events.length === 0) return ledger.append(draft, also)
-  return ledger.append(draft, (keep, tx) => {
+  draft.answer = answer.operation && keptAnswer(batch)
+  const withEvents: Keeping = (keep, tx) => {
     keepEvents(events, draft.person, ledger.time)(keep, tx)
     also?.(keep, tx)
-  })
+  }
+  const row = await ledger.append(draft, events.length > 0 ? withEvents : also)
+  ;(answer.target as AnswerTarget).version = row.version
+  return row
 }
 
 /** A hint is a next step after a write, so a preview or a refusal has none. */

@@ -1,7 +1,8 @@
 import type { Model } from '../define/model.ts'
 import type { Source } from '../processor/source.ts'
+import { changePages } from './records/history.ts'
 import { StoredSource } from './records/stored-source.ts'
-import { emptyHead, type Head, type LogRow, type OperationKey, type Snapshot } from './store.ts'
+import { type ChangeRow, emptyHead, type Head, type LogRow, type OperationKey, type Snapshot } from './store.ts'
 import type { TableTransaction } from './tables/transaction.ts'
 
 /** One state of a workspace: a committed snapshot, or the writer's turn with what its group has staged so far. */
@@ -41,6 +42,12 @@ export class Reading {
 
   async entry(tx: number): Promise<LogRow | undefined> {
     return (await this.snapshot.log({ after: tx - 1, before: tx + 1, limit: 1 }))[0]
+  }
+
+  async changesOf(tx: number): Promise<ChangeRow[]> {
+    const changes: ChangeRow[] = []
+    for await (const page of changePages(this.snapshot, { tx, position: 0 }, tx)) changes.push(...page)
+    return changes
   }
 
   /** The tx of a version of this workspace. The empty workspace's is 0. */

@@ -9,6 +9,7 @@ import { envelopeFormat, type OperationEnvelope } from '../protocol/operation.ts
 import type { Warning } from '../protocol/outcome.ts'
 import { refusal } from '../protocol/refusal.ts'
 import { type Detail, detailOf } from './entry.ts'
+import { receiptOf, wholeAnswer } from './kept-answer.ts'
 import type { Reading } from './reading.ts'
 import { Sight } from './sight.ts'
 import type { LogRow } from './store.ts'
@@ -45,36 +46,17 @@ export async function recordedAnswer(
   row: LogRow,
   detail: Detail,
 ): Promise<{ answer: Answer; whole: boolean }> {
-  if (row.answer !== null && (await new Sight(reading, caller).mayRead(row, detail)))
-    return { answer: JSON.parse(row.answer), whole: true }
-  const base = detail.target?.version ?? null
-  const answer: Answer = {
-    ok: true,
-    mode: row.isCommit ? 'apply' : 'propose',
-    dryRun: !row.isCommit,
-    affected: [],
-    results: [],
-    refusals: [],
-    operation: { id: (row.operationId ?? detail.proposedBy) as string, digest: detail.digest as string, kept: true },
-    target: {
-      ref: 'main',
-      base,
-      version: row.version,
-      moved: base !== null && base !== detail.parent,
-      compared: base !== null,
-    },
-    ...(detail.proposal && { proposal: detail.proposal }),
-  }
-  return { answer, whole: false }
+  const answer = (await new Sight(reading, caller).mayRead(row, detail)) && (await wholeAnswer(reading, row, detail))
+  return answer ? { answer, whole: true } : { answer: receiptOf(row, detail), whole: false }
 }
 
 /** The members of an envelope that an entry's other details do not give back. Most envelopes have none. */
 export function sentBesides(envelope: OperationEnvelope, detail: Pick<Detail, 'agent'>): JsonObject | undefined {
   let sent: JsonObject | undefined
-  for (const key of Object.keys(envelope))
-    if (key.includes(':')) sent = { ...sent, [key]: (envelope as JsonObject)[key] as Json }
+  for (const key in envelope) if (key.includes(':')) sent = { ...sent, [key]: (envelope as JsonObject)[key] as Json }
   const { by } = envelope
-  return by.agent === detail.agent && !Object.keys(by).some((key) => key.includes(':')) ? sent : { ...sent, by }
+  for (const key in by) if (key.includes(':')) return { ...sent, by }
+  return by.agent === detail.agent ? sent : { ...sent, by }
 }
 
 function refuseReuse(row: LogRow, detail: Detail, operation: Operation): Answer {

@@ -21,6 +21,8 @@ export interface Job<T> {
   bytes?: number
   /** Running it a second time finds the first, so it can be run again when a commit's outcome is unknown. */
   repeatable: boolean
+  /** It reads the log, which has none of what a group has staged, so it starts a group. */
+  leads?: boolean
   /** It saves to the turn by itself, so it has a transaction of its own and is never run again. */
   alone?: boolean
   /** It stages last, so that a fault leaves nothing of it in the group. */
@@ -86,8 +88,8 @@ export class Writer {
     let [size, bytes] = [0, 0]
     for (const { job } of this.queue) {
       const single = job.alone || (job.tables && !job.shares)
-      if (size > 0 && (single || size >= (job.tables ? groupCap.savepoints : groupCap.jobs) || bytes >= groupCap.bytes))
-        break
+      const full = size >= (job.tables ? groupCap.savepoints : groupCap.jobs) || bytes >= groupCap.bytes
+      if (size > 0 && (single || job.leads || full)) break
       size++
       bytes += job.bytes ?? 0
       if (single) break
@@ -99,8 +101,12 @@ export class Writer {
   /** `doubt` is set when an earlier try of these jobs may have been committed. */
   private async commit(group: Waiting[], again?: { doubt: boolean }): Promise<void> {
     const { store, workspace } = this.context
-    const operations = group.flatMap(({ job }) => job.operation ?? [])
-    const addresses = group.flatMap(({ job }) => job.records ?? [])
+    const operations: OperationKey[] = []
+    const addresses: Address[] = []
+    for (const { job } of group) {
+      if (job.operation) operations.push(job.operation)
+      for (const address of job.records ?? []) addresses.push(address)
+    }
     const records = addresses.map(({ collection, id }) => ({ collection: collection.name, id: storable(id) }))
     let started = false
     try {

@@ -43,7 +43,9 @@ export function flawInValue(value: unknown, depth: number = defaultDepth): JsonF
     if (typeof item === 'boolean' || item === null) return undefined
     if (!isContainer(item)) return invalid(path, 'Only null, booleans, numbers, strings, arrays and objects are JSON.')
     if (path.length >= depth) return tooDeep(depth)
-    for (const key of Array.isArray(item) ? item.keys() : Object.keys(item)) {
+    const keys = Array.isArray(item) ? undefined : Object.keys(item)
+    for (let at = 0; at < (keys ?? (item as unknown[])).length; at++) {
+      const key = keys?.[at] ?? at
       const child = (item as Record<string | number, unknown>)[key]
       if (typeof key === 'string' && child === undefined) continue
       if (typeof key === 'string' && !key.isWellFormed()) return invalid(path, loneSurrogate)

@@ -56,7 +56,9 @@ function checkPlain(
     }
     if (!schema.properties && typeof schema.additionalProperties !== 'object') return
   }
-  for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+  const keys = Array.isArray(value) ? undefined : Object.keys(value)
+  for (let at = 0; at < (keys ?? (value as Json[])).length; at++) {
+    const step = keys?.[at] ?? at
     const child = childSchema(schema, step)
     const item = (value as Record<string | number, Json | undefined>)[step]
     if (!child || item === undefined) continue

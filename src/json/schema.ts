@@ -125,18 +125,14 @@ export function childSchema(schema: JsonSchema, step: string | number): JsonSche
   const { properties, patternProperties, additionalProperties = !properties } = schema
   const listed = properties && member(properties, step)
   if (listed) return listed
-  const matched = Object.entries(patternProperties ?? {}).find(([pattern]) => expressionOf(pattern).test(step))
+  const matched =
+    patternProperties && Object.entries(patternProperties).find(([pattern]) => expressionOf(pattern).test(step))
   if (matched) return matched[1]
   return additionalProperties === true ? anything : additionalProperties || undefined
 }
 
 export function childSchemas(options: readonly JsonSchema[], step: string | number): JsonSchema[] {
-  const found: JsonSchema[] = []
-  for (const option of options) {
-    const child = childSchema(option, step)
-    if (child) found.push(child)
-  }
-  return found
+  return options.map((option) => childSchema(option, step)).filter((child) => child !== undefined)
 }
 
 /** Every member that any alternative of an object schema lists. */

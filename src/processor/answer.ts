@@ -3,6 +3,7 @@ import type { Mode, Target } from '../protocol/operation.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
 import type { Submission } from './admit.ts'
 import { type BatchResult, toChange } from './batch.ts'
+import type { Address } from './source.ts'
 
 type Sent = { mode: Mode; operation?: Submission['operation'] }
 
@@ -30,18 +31,23 @@ export function answerBatch(
   const answer = refuseWhole(sent, kept, refusals, target)
   answer.ok = batch.ok && refusals.length === 0
   answer.results = batch.results
-  if (answer.ok) {
-    const filter: Record<string, string[]> = {}
-    for (const { collection, id } of batch.changes) {
-      const key = `${collection.subject}Ids`
-      filter[key] ??= []
-      filter[key].push(id)
-      answer.affected.push(id)
-    }
-    answer.verify = { filter }
-  }
+  if (answer.ok) affectedBy(batch.changes, answer)
   answer.existing = batch.existing
   if (answer.dryRun && batch.ok) answer.changes = batch.changes.map(toChange)
+  return answer
+}
+
+/** Lists in an answer the records that changed. */
+export function affectedBy(changes: readonly Address[], answer: Answer): Answer {
+  const filter: Record<string, string[]> = {}
+  for (const { collection, id } of changes) {
+    const key = `${collection.subject}Ids`
+    const ids = filter[key]
+    if (ids) ids.push(id)
+    else filter[key] = [id]
+  }
+  answer.affected = changes.map(({ id }) => id)
+  answer.verify = { filter }
   return answer
 }
 

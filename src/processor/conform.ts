@@ -1,5 +1,6 @@
 import { applyPatch, type PatchStep } from '../json/patch.ts'
 import { type Path, toPointer, valueAt } from '../json/pointer.ts'
+import type { JsonSchema } from '../json/schema.ts'
 import { issuesOf } from '../json/schema-check.ts'
 import { copy, isObject, type Json, type JsonObject, setMember } from '../json/value.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
@@ -56,7 +57,7 @@ async function inspect(given: Json, expectation: Expectation): Promise<{ value?:
   const root = jsonSchemaOf(schema, 'input')
   const whole = patches ? afterPatch(patches, given, root) : given
   const { strays, ambiguous } = survey(whole, root)
-  const flaws = unknownMembers(given, whole, strays, expectation)
+  const flaws = unknownMembers(given, whole, strays, root, expectation)
 
   const bare = strays.length > 0 ? withoutStrays(whole, strays) : whole
   const checking = schema['~standard'].validate(namesInherited(schema) ? withoutPrototypes(bare) : bare)
@@ -80,9 +81,8 @@ async function inspect(given: Json, expectation: Expectation): Promise<{ value?:
   return { value, flaws }
 }
 
-function unknownMembers(given: Json, whole: Json, strays: Stray[], expectation: Expectation): Flaw[] {
-  const { schema, patches, managed = [], siblings = [], closed } = expectation
-  const root = jsonSchemaOf(schema, 'input')
+function unknownMembers(given: Json, whole: Json, strays: Stray[], root: JsonSchema, expectation: Expectation): Flaw[] {
+  const { patches, managed = [], siblings = [], closed } = expectation
   const flaws: Flaw[] = []
   for (const key of managed) {
     if (valueAt(given, [key]) !== undefined)
@@ -102,6 +102,7 @@ function unknownMembers(given: Json, whole: Json, strays: Stray[], expectation: 
   for (const stray of survey(given, root, whole).strays) {
     if (valueAt(given, stray.path) !== null || valueAt(patches, stray.path) === undefined) unknown(stray)
   }
+  if (strays.length === 0) return flaws
   const left = strays.filter(({ path }) => valueAt(given, path) === undefined)
   const stored = new Set(left.length > 0 ? survey(patches, root).strays.map(({ path }) => toPointer(path)) : [])
   for (const stray of left)

@@ -65,7 +65,8 @@ export function sourceOf(model: Model, records: Records): Source {
     const collection = model.collections.get(name)
     if (!collection) throw new WaybillError('usage', `There is no collection ${quoted(name)}.`)
     for (const record of list as WireRecord[]) {
-      const { id, revision } = record
+      const { id } = record
+      const revision = collection.table ? 0 : record.revision
       if (typeof id !== 'string' || !Number.isSafeInteger(revision) || source.pendingAt(collection, id)) {
         throw new WaybillError('usage', `Each record of ${name} needs a revision and an id of its own.`)
       }

@@ -34,6 +34,6 @@ export async function checkPolicy({ ok, state, changes }: BatchResult): Promise<
   if (decision !== 'review') throw new Error('The policy must return "allow", "review" or "refuse".')
   const message = `${reason ?? "This change needs a person's review."} Nothing was written: send it as a proposal.`
   const fix = mode === 'apply' &&
-    state.terms.enveloped && { patch: [{ op: 'replace' as const, path: '/mode', value: 'propose' }] }
+    state.terms.enveloped && { patch: [{ op: 'add' as const, path: '/mode', value: 'propose' }] }
   return [refusal('mode-not-allowed', '/mode', message, fix ? { fix } : undefined)]
 }

@@ -1,6 +1,6 @@
 import type { Path } from '../json/pointer.ts'
-import { alternativesFor, childSchemas, type JsonSchema } from '../json/schema.ts'
-import { isObject, type Json, member } from '../json/value.ts'
+import { alternativesFor, childSchema, childSchemas, type JsonSchema } from '../json/schema.ts'
+import { isObject, type Json, type JsonObject, member } from '../json/value.ts'
 
 export interface Stray {
   path: Path
@@ -24,26 +24,41 @@ export function isExtension(key: string | number | undefined): boolean {
 /** Finds the members, at any depth, that a schema does not define. `whole` decides among a union's alternatives. */
 export function survey(value: Json, root: JsonSchema, whole: Json = value): Survey {
   const found: Survey = { strays: [], ambiguous: false }
-  const path: (string | number)[] = []
-  const visit = (node: Json & object, context: Json, schemas: JsonSchema[]): void => {
-    const options = alternativesFor(context, schemas, root)
-    if (options.length > 1) found.ambiguous = true
-    if (options.length === 0 || (options.length === 1 && isOpaque(options[0] as JsonSchema, node))) return
-    for (const step of Array.isArray(node) ? node.keys() : Object.keys(node)) {
-      const child = (node as Record<string | number, Json>)[step] as Json
-      const isLeaf = typeof child !== 'object' || child === null
-      if (isLeaf && typeof step === 'number') continue
-      const below = childSchemas(options, step)
-      path.push(step)
-      if (below.length === 0 || step === '__proto__') {
-        const known = options.flatMap((option) => Object.keys(option.properties ?? {}))
-        found.strays.push({ path: [...path], known, admitted: below[0] })
-      } else if (!isLeaf) visit(child, (isObject(context) && member(context, String(step))) || child, below)
-      path.pop()
-    }
-  }
-  if (typeof value === 'object' && value !== null) visit(value, whole, [root])
+  if (typeof value === 'object' && value !== null) visit(value, whole, [root], [], root, found)
   return found
+}
+
+function visit(
+  node: Json[] | JsonObject,
+  context: Json,
+  schemas: JsonSchema[],
+  path: Path,
+  root: JsonSchema,
+  found: Survey,
+): void {
+  const options = alternativesFor(context, schemas, root)
+  const only = options.length === 1 ? options[0] : undefined
+  if (options.length > 1) found.ambiguous = true
+  if (options.length === 0 || (only && isOpaque(only, node))) return
+  if (Array.isArray(node)) {
+    for (let index = 0; index < node.length; index++) {
+      const item = node[index]
+      if (typeof item === 'object' && item !== null)
+        visit(item, item, childSchemas(options, index), [...path, index], root, found)
+    }
+    return
+  }
+  for (const key of Object.keys(node)) {
+    const child = node[key] as Json
+    const isLeaf = typeof child !== 'object' || child === null
+    if (isLeaf && only && key !== '__proto__' && childSchema(only, key)) continue
+    const below = childSchemas(options, key)
+    if (below.length === 0 || key === '__proto__') {
+      const known = options.flatMap((option) => Object.keys(option.properties ?? {}))
+      found.strays.push({ path: [...path, key], known, admitted: below[0] })
+    } else if (!isLeaf)
+      visit(child, (isObject(context) && member(context, key)) || child, below, [...path, key], root, found)
+  }
 }
 
 /** Whether a schema says nothing about the inside of a value: it takes anything, or is for another type. */

@@ -24,7 +24,8 @@ export function recordOf(cells: Cells): RecordRow {
 }
 
 export function changeCells(row: ChangeRow): Cells {
-  return [...recordCells(row), row.previous?.tx ?? null, row.previous?.position ?? null]
+  const { collection, id, revision, schemaVersion, tx, position, data, previous } = row
+  return [collection, id, revision, schemaVersion, tx, position, data, previous?.tx ?? null, previous?.position ?? null]
 }
 
 export function changeOf(cells: Cells): ChangeRow {

@@ -17,8 +17,8 @@ const join = (id: string, record: object) => ({ kind: 'member.create', id, recor
 describe.each(stores)('$name', ({ location }) => {
   async function started() {
     const old = await open(build('1.0.0'), { store: await location() })
-    await old.must([join('a', { name: 'Ann Lee' }), join('b', { name: 'Bo Ek' })])
-    return { old, next: (version: string, more: object) => open(build(version, more), { store: old.store }) }
+    const first = await old.must([join('a', { name: 'Ann Lee' }), join('b', { name: 'Bo Ek' })])
+    return { old, first, next: (version: string, more: object) => open(build(version, more), { store: old.store }) }
   }
 
   test.each(['1.0.0', '1.1.0'])(
@@ -48,8 +48,8 @@ describe.each(stores)('$name', ({ location }) => {
     })
   })
 
-  test('old records read in the new shape, before and after the backfill', async () => {
-    const { old, next } = await started()
+  test('old records read in the new shape, before and after the backfill, and in a recorded answer', async () => {
+    const { old, first, next } = await started()
     const newer = await next('2.0.0', {
       schema: z.object({ first: z.string(), last: z.string(), active: z.boolean().default(true) }),
       schemaVersion: 2,
@@ -59,6 +59,9 @@ describe.each(stores)('$name', ({ location }) => {
     const read = async () => (await newer.data('member.list', { where: { last: 'Ek', active: true } })).items
     const bo = { id: 'b', revision: 1, first: 'Bo', last: 'Ek', active: true }
     expect(await read()).toEqual([bo])
+    expect(
+      (await newer.data('operation.show', { id: first.operation.id, person: 'ann' })).answer.results[1].result,
+    ).toEqual(bo)
     await newer.must({ kind: 'member.update', id: 'a', expectedRevision: 1, patch: { first: 'Anna' } })
     expect(await read()).toEqual([bo])
     expect((await newer.data('history', { collection: 'members', id: 'a' })).items[0]).toMatchObject({

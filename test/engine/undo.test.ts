@@ -117,3 +117,12 @@ test("an accepted proposal is undone by its operation's id, and another person's
   await data('undo', undoing({ operation: operation.id }), ann)
   expect(await all('tasks')).toEqual([])
 })
+
+test('an undo that is queued right behind its operation takes it back', async () => {
+  const { host, data, all } = await open(tasks)
+  const sent = envelope(create('a'))
+  const applying = host.apply(sent)
+  await new Promise((resolve) => process.nextTick(resolve))
+  await Promise.all([applying, data('undo', undoing({ operation: sent.operationId }), ann)])
+  expect(await all('tasks')).toEqual([])
+})

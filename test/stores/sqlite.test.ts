@@ -110,9 +110,11 @@ test('a read-only folder is named as the cause', () => {
   const file = newFile()
   chmodSync(dirname(file), 0o555)
   const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {}
-  const node = join(dirname(writerWithoutDriver()), 'node')
-  copyFileSync(process.execPath, node)
-  const { stdout } = spawnSync(node, ['writer.mjs', file, '1'], { cwd: dirname(node), encoding: 'utf8', ...user })
+  const cwd = dirname(writerWithoutDriver())
+  // Node is copied only if that user cannot run it in place, since a copy may not find its shared libraries.
+  const node = spawnSync(process.execPath, ['-v'], { cwd, ...user }).error ? join(cwd, 'node') : process.execPath
+  if (node !== process.execPath) copyFileSync(process.execPath, node)
+  const { stdout } = spawnSync(node, ['writer.mjs', file, '1'], { cwd, encoding: 'utf8', ...user })
   expect(stdout).toMatch(/^store-unavailable .*read-only/)
 })
 

@@ -1,6 +1,11 @@
 import type { Collection, Index } from '../../define/collection.ts'
 import type { Model } from '../../define/model.ts'
 import { member } from '../../json/value.ts'
+import { conform } from '../../processor/conform.ts'
+import { fieldsOf } from '../../processor/writes.ts'
+import type { WireRecord } from '../../protocol/answer.ts'
+import { DefinitionError } from '../../protocol/failure.ts'
+import { quoted } from '../../protocol/refusal.ts'
 import type { Head, RecordRow, Scan, Turn } from '../store.ts'
 import { diffEntries, type EntryChanges } from './keys.ts'
 import { olderBuild, recordOfRow, rowOf } from './rows.ts'
@@ -144,6 +149,7 @@ async function backfill(turn: Turn, collection: Collection, indexes: Index[]): P
     const writes: EntryChanges & { records: RecordRow[] } = { removeEntries: [], addEntries: [], records: [] }
     for (const { row } of page) {
       const record = recordOfRow(collection, row)
+      if (row.schemaVersion !== collection.schemaVersion) await assertFits(collection, record as WireRecord)
       const rewritten = rowOf(collection, row.id, { revision: row.revision, record }, row)
       if (rewritten.data !== row.data || row.schemaVersion !== rewritten.schemaVersion) writes.records.push(rewritten)
       diffEntries({ name: collection.name, indexes }, row.id, undefined, record, writes)
@@ -152,6 +158,13 @@ async function backfill(turn: Turn, collection: Collection, indexes: Index[]): P
     if (page.length === 0) return
     await turn.save(writes)
   }
+}
+
+async function assertFits(collection: Collection, record: WireRecord): Promise<void> {
+  const { refusals } = await conform(fieldsOf(collection, record), { schema: collection.schema })
+  if (!refusals) return
+  const what = `The upgrade of ${collection.name} makes ${quoted(record.id)} a record that does not fit`
+  throw new DefinitionError(`${what}: ${refusals[0]?.message} Nothing was changed.`)
 }
 
 const latest = new WeakMap<Model, { layout: string | null; standing: Standing }>()

@@ -59,7 +59,8 @@ export function rowOf(
   id: string,
   { revision, record }: State,
   change: ChangeKey | undefined,
-): RecordRow {
+  previous: ChangeKey | null = null,
+): ChangeRow {
   return {
     collection: collection.name,
     id,
@@ -68,6 +69,7 @@ export function rowOf(
     data: record && JSON.stringify(record),
     tx: change?.tx ?? 0,
     position: change?.position ?? 0,
+    previous,
   }
 }
 

@@ -52,7 +52,7 @@ export function stageProposal(
   answer.proposal = { id }
 
   return ledger.append(
-    { ...draft, detail: { ...draft.detail, type: 'propose', proposal: { id } }, answer: () => answer },
+    { ...draft, detail: { ...draft.detail, type: 'propose', proposal: { id } }, answer },
     (keep, tx) => {
       keep(proposals, id, {
         id,

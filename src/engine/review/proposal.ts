@@ -174,7 +174,9 @@ export class Proposal {
     if (!('ok' in batch)) return { answer: named(refuseWhole({ mode: 'apply' }, true, [batch], target)) }
 
     const answer = named(answerBatch({ mode: 'apply' }, true, batch, target))
-    const row = await stageCommit(ledger, this.draft('accept'), { answer, batch }, (keep, tx) =>
+    const draft = this.draft('accept')
+    draft.detail.target = { ref: 'main', version: this.stored.base }
+    const row = await stageCommit(ledger, draft, { answer, batch }, (keep, tx) =>
       keep(proposals, id, this.decided({ status: 'accepted', tx })),
     )
     const { warnings, requestId } = batch.state

@@ -4,7 +4,7 @@ import { equal } from '../../json/value.ts'
 import { fieldsOf } from '../../processor/writes.ts'
 import type { WireRecord } from '../../protocol/answer.ts'
 import { quoted, refusal } from '../../protocol/refusal.ts'
-import { commitText, type Detail, type Listed, mostListed, timeText } from '../entry.ts'
+import { changeText, commitText, type Detail, type Listed, mostListed, timeText } from '../entry.ts'
 import type { Ledger } from '../ledger.ts'
 import { diffEntries, type EntryChanges } from '../records/keys.ts'
 import { recordOfRow, rowOf } from '../records/rows.ts'
@@ -39,7 +39,7 @@ export class Import {
 
   constructor(ledger: Ledger, collection: Collection, person: string) {
     const { tx, version } = ledger.head()
-    const [opening, closing] = commitText(version, tx + 1, ledger.time, person, undefined)
+    const [opening, closing] = commitText({ parent: version, tx: tx + 1, time: ledger.time, person })
     this.ledger = ledger
     this.collection = collection
     this.person = person
@@ -88,11 +88,10 @@ export class Import {
       const record = this.recordOf(imported, id, row)
       const revision = record.revision as number
       const position = this.lines.push(imported.line) - 1
-      const change = rowOf(collection, id, { revision, record }, { tx, position }) as ChangeRow
-      change.previous = row ? { tx: row.tx, position: row.position } : null
+      const change = rowOf(collection, id, { revision, record }, { tx, position }, row)
       saved.set(id, change)
       diffEntries(collection, id, undefined, record, entries)
-      hashed.push(`${position > 0 ? ',' : ''}${JSON.stringify([collection.name, id, revision])}`)
+      hashed.push(`${position > 0 ? ',' : ''}${changeText(collection, id, revision)}`)
       if (position < mostListed) this.listed.push([collection.name, id, revision, 'created'])
     }
     this.commit.hash.update(hashed.join(''))

@@ -47,8 +47,11 @@ export async function connect(file: string): Promise<Connection> {
 
 export function fileExists(file: string): boolean {
   try {
-    return statSync(file, { throwIfNoEntry: false }) !== undefined
+    statSync(file)
+    return true
   } catch (error) {
+    // Node 24's `throwIfNoEntry: false` would also pass over a path that goes through a file.
+    if (codeOf(error) === 'ENOENT') return false
     throw faultOf(file, error)
   }
 }

@@ -64,17 +64,17 @@ export class SqliteTurn extends SqliteSnapshot implements Turn {
   #saveRecords({ removeRecords = [], records = [], changes = [] }: Writes): void {
     const { session, workspace } = this
     for (const { collection, id } of removeRecords) session.run(removeRecord, workspace, collection, id)
-    for (const row of records) session.run(putRecord, workspace, ...recordCells(row))
+    for (const row of records) session.run(putRecord, workspace, recordCells(row))
     for (const row of changes) {
-      if (row.position === 0) session.run(putFirstChange, workspace, row.tx, ...changeCells(row))
-      else session.run(putFurtherChange, workspace, ...changeCells(row))
+      if (row.position === 0) session.run(putFirstChange, workspace, row.tx, changeCells(row))
+      else session.run(putFurtherChange, workspace, changeCells(row))
     }
   }
 
   #saveLog({ log = [], amendLog: amendments = [] }: Writes): void {
     const { session, workspace, lastTx } = this
     for (const row of log) {
-      session.run(addLog, workspace, row.tx, workspace, ...logCells(row))
+      session.run(addLog, workspace, row.tx, workspace, logCells(row))
       this.lastTx = Math.max(this.lastTx, row.tx)
     }
     indexVersions(session, workspace, lastTx, this.lastTx)
