@@ -1,7 +1,12 @@
+import { existsSync } from 'node:fs'
 import fc from 'fast-check'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { applyInMemory, defineApp, defineTable } from 'waybill'
+import { openStore } from 'waybill/store'
 import * as z from 'zod'
+import { rendered } from '../../src/engine/tables/port.ts'
+import { Rows } from '../../src/engine/tables/rows.ts'
+import { pagesOf } from '../../src/engine/tables/selects.ts'
 import { filtersOf, passes } from '../../src/processor/selection.ts'
 import { newFile, open } from '../support/operations.ts'
 import { engines, type Plain } from './databases.ts'
@@ -83,10 +88,6 @@ describe.each(engines)('$name', ({ create, engine }) => {
     await plain.run(`CREATE TABLE @big (id integer PRIMARY KEY, rank integer, word text); CREATE INDEX by_rank ON @big (rank, id);
       INSERT INTO @big (id, rank) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000)
       SELECT i, nullif(i % 1000, 0) FROM n; ANALYZE @big`)
-    const { openStore } = await import('waybill/store')
-    const { Rows } = await import('../../src/engine/tables/rows.ts')
-    const { pagesOf } = await import('../../src/engine/tables/selects.ts')
-    const { rendered } = await import('../../src/engine/tables/port.ts')
     const model = appOn(plain.table('big'))['~model']
     const store = await openStore(plain.location)
     const table = await store.withTables?.('default', 'read', async (_, access) =>
@@ -146,7 +147,7 @@ test('a mistyped path does not become a new database', async () => {
   const store = newFile()
   const { error } = await open(appOn('item', { kinds: { create: true } }), { store })
   expect(await error('item.create', { commands: [{ record: {} }] })).toMatchObject({ code: 'store-unavailable' })
-  expect((await import('node:fs')).existsSync(store)).toBe(false)
+  expect(existsSync(store)).toBe(false)
 })
 
 test('in memory, a row is guarded by its hash too', async () => {

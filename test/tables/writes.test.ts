@@ -29,15 +29,16 @@ describe.each(databases)('$name', (database) => {
   })
 
   test('no update is lost while plain SQL and two hosts race for a row', async () => {
-    const { app, plain, guarded, show, send } = await openLibrary(database)
+    const { app, plain, show, send } = await openLibrary(database)
     const other = await open(app, { store: plain.location })
-    await plain.run(database.engine === 'sqlite' ? 'PRAGMA busy_timeout = 0' : 'SELECT 1')
+    // A blocking wait would stop the host, which shares this thread.
+    if (database.engine === 'sqlite') await plain.run('PRAGMA busy_timeout = 0')
     const landed = { plain: 0, guarded: 0, handled: 0 }
     const attempts = {
       plain: () =>
         plain.run('UPDATE @book SET pages = pages + 1 WHERE id = 1').then(
           () => true,
-          (error) => !expect(error.code).toMatch(/^SQLITE_BUSY/) && false,
+          (error) => (/^SQLITE_BUSY/.test(error.code) ? false : Promise.reject(error)),
         ),
       async guarded() {
         const { hash, pages } = await show('book', '1')
@@ -56,7 +57,6 @@ describe.each(databases)('$name', (database) => {
         return answer.ok
       },
     }
-    await guarded('book.update', '1')
     const racing = (['plain', 'plain', 'guarded', 'guarded', 'handled'] as const).map(async (kind) => {
       for (let done = 0; done < (kind === 'plain' ? 60 : 15); await nextTurn()) {
         if (!(await attempts[kind]())) continue

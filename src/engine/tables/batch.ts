@@ -147,9 +147,10 @@ export class TableBatch implements WriteThrough {
     if (assigned.size === 0) return undefined
     const { checkDeferred } = table.dialect
     const checks = this.lone && checkDeferred ? [checkDeferred] : []
-    const results = await this.run(made, [statementOf(made), ...checks, table.select(table.is(before))])
+    const again = table.shape.hasTriggers ? [table.select(table.is(before))] : []
+    const results = await this.run(made, [statementOf(made), ...checks, ...again])
     if ('code' in results) return results
-    const [cells] = results.at(-1) as Cell[][]
+    const [cells] = results.at(again.length > 0 ? -1 : 0) as Cell[][]
     if (!cells) return outsideScope(write.collection, pointerTo(made))
     made.after = table.rowOf(cells)
     this.settled = checks.length > 0

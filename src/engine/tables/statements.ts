@@ -103,8 +103,8 @@ export function statementOf({ table, action, assigned, before }: RowWrite, resto
       table.cells,
     ]
   }
-  const where = [' WHERE ', table.is(before as Row), ' RETURNING 1']
-  if (action === 'delete') return [`DELETE FROM ${table.sql}`, where]
+  const where = [' WHERE ', table.is(before as Row)]
+  if (action === 'delete') return [`DELETE FROM ${table.sql}`, where, ' RETURNING 1']
   const sets = [...assigned].map(([{ name }, cell]) => [`${identifier(name)} = `, { cell }])
-  return [`UPDATE${strictly} ${table.sql} SET `, joined(sets), where]
+  return [`UPDATE${strictly} ${table.sql} SET `, joined(sets), where, ' RETURNING ', table.cells]
 }
