@@ -3,15 +3,12 @@ import { symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { shellWith } from '../cli/shell.ts'
-import { hosted } from '../http/hosted.ts'
 import { bundle, root, run, temporaryFolder } from '../support/process.ts'
 import { pages } from './pages.ts'
 
 // Each ```ts block is a module beside `app.ts`, the tasks example. It runs in an empty folder with `tasks` on the path.
-// One that names the default address gets a real host in its place, and a token in TASKS_TOKEN.
 // One that needs the reader's own server or database is opened with ```ts compile-only.
 
-const defaultAddress = /(['"`])http:\/\/(?:127\.0\.0\.1|localhost):8787/g
 const modules = pages
   .flatMap(({ blocks }) => blocks.filter(({ language }) => language === 'ts'))
   .map((block) => ({ ...block, name: block.place.replace(/\W/g, '-') }))
@@ -29,7 +26,7 @@ beforeAll(async () => {
   write('package.json', '{ "type": "module" }')
   write('tsconfig.json', JSON.stringify({ extends: join(root, 'tsconfig.json'), include: ['*.ts'] }))
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'))
-  for (const { name, code } of modules) write(`${name}.ts`, code.replace(defaultAddress, 'process.env.HOST_URL + $1'))
+  for (const { name, code } of modules) write(`${name}.ts`, code)
   const choices = runnable.map(({ name }) => `if (process.env.BLOCK === '${name}') await import('./${name}.ts')`)
   write('blocks.ts', choices.join('\n'))
   ;[blocks, tasks] = await Promise.all([bundle(join(folder, 'blocks.ts')), bundle('examples/tasks/main.ts')])
@@ -46,12 +43,8 @@ test('at most one block in five is excused from running', () => {
   expect(runnable.length).toBeGreaterThanOrEqual(Math.max(1, 0.8 * modules.length))
 })
 
-test.each(runnable)('the block at $place runs', async ({ name, code }) => {
+test.each(runnable)('the block at $place runs', async ({ name }) => {
   const env = { BLOCK: name, PATH: `${dirname(tasks)}:${process.env.PATH}` }
-  if (code.match(defaultAddress)) {
-    const { host, token } = await hosted()
-    Object.assign(env, { HOST_URL: (await host.listen({ port: 0 })).url, TASKS_TOKEN: token })
-  }
   // An entry file needs a command, and any other block ignores it.
   const { code: exit, stderr } = await run(blocks, ['--help'], { cwd: temporaryFolder(), env })
   expect(exit, stderr).toBe(0)
