@@ -3,8 +3,6 @@ import { callerOfToken, tokenPrefix } from '../engine/tokens.ts'
 import { type Caller, defaultWorkspace } from '../protocol/caller.ts'
 import type { AuthOptions, Identity } from './auth.ts'
 
-export type { Authenticate, AuthOptions, OidcOptions } from './auth.ts'
-
 export type Authenticator = (request: Request) => Promise<Caller | undefined>
 
 /** Each credential has one judge: Waybill for its own tokens, an issuer for its own, and the author for the rest. */

@@ -19,6 +19,8 @@ export interface ServeOptions extends ListenOptions, Omit<HttpOptions, 'log'> {
   stderr: LogSink
   /** The person who started it. At a terminal they get a link to the review page. */
   caller?: Caller
+  /** Adds to a suggested command what it needs to reach the same store and workspace. */
+  suggest?(command: string): string
   onListening?(address: { url: string }): void
 }
 
@@ -38,7 +40,7 @@ export async function serve(app: App, local: Local, options: ServeOptions): Prom
     allowOrigin: [...(http?.allowOrigin ?? []), ...(options.allowOrigin ?? [])],
     log: accessLog ? (http?.log ?? log) : undefined,
   })
-  const advice = await firstStartAdvice(app, local, caller)
+  const advice = await firstStartAdvice(app, local, options)
   const link = stderr.isTTY && caller && !isAgent(caller) ? await web.reviewLink(caller) : undefined
   const { url, close } = await listen(web, options)
 
@@ -55,17 +57,17 @@ export async function serve(app: App, local: Local, options: ServeOptions): Prom
 }
 
 /** How to make a token, if nobody could sign in. Reading the tokens also shows at once that the store can be used. */
-async function firstStartAdvice(app: App, { engine }: Local, caller?: Caller): Promise<LogEntry | undefined> {
+async function firstStartAdvice(app: App, { engine }: Local, options: ServeOptions): Promise<LogEntry | undefined> {
   const { oidc, authenticate } = app['~definition'].auth ?? {}
+  const { caller, suggest = (command) => command } = options
   const { person = 'NAME', workspace = defaultWorkspace } = caller ?? {}
   const anyToken = await engine.read(workspace, async ({ source }) => {
     for await (const token of tokens.each(source, {})) if (inForce(token, engine.now())) return true
     return false
   })
   if (anyToken || oidc || authenticate) return undefined
-  const where = workspace === defaultWorkspace ? [] : ['--workspace', workspace]
-  const command = commandLine(app.name, 'token', 'create', '--person', person, ...where)
-  const msg = `Requests need a token, and there is none yet. Make one on the same store with: ${command}`
+  const command = suggest(commandLine(app.name, 'token', 'create', '--person', person))
+  const msg = `Requests need a token, and there is none yet. Make one with: ${command}`
   return { level: 'warn', event: 'no-token', command, msg }
 }
 

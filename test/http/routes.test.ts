@@ -52,6 +52,7 @@ describe('writes', () => {
     ['/operations?dryRun=true', envelope, {}, 'usage'],
     ['/operations?dryRun', [creation], {}, 'usage'],
     ['/operations?dryRun=1', [creation], {}, 'usage'],
+    ['/operations?body=1', [creation], {}, 'usage'],
     ['/operations?dry_run=true', [creation], {}, 'usage'],
     ['/operations', envelope, { 'idempotency-key': 'operation-2' }, 'usage'],
     ['/operations', [creation], key, 'usage'],

@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
 import { join } from 'node:path'
 import { context, trace } from '@opentelemetry/api'
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks'
@@ -48,11 +50,11 @@ async function served(app: App = tasksWith({}), { isTTY, ...options }: Partial<S
 }
 
 test('a first start binds loopback, prints the address and says how to make a token', async () => {
-  const { url, lines } = await served()
+  const { url, lines } = await served(undefined, { suggest: (command) => `${command} --store s.db` })
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:[1-9]\d+$/)
   expect(lines()).toMatchObject([
     { level: 'info', event: 'listening', url },
-    { level: 'warn', event: 'no-token', command: 'tasks token create --person ada' },
+    { level: 'warn', event: 'no-token', command: 'tasks token create --person ada --store s.db' },
   ])
 })
 
@@ -122,6 +124,16 @@ test('events are delivered, and a drain ends streams and answers the write in pr
   expect(await client.call('task.notify', { commands: [{}] })).toMatchObject({ ok: true, tx: expect.any(Number) })
   await done
   await expect(fetch(`${url}/healthz`)).rejects.toThrow()
+})
+
+test('a connection that has sent nothing does not hold up a drain', async () => {
+  const { url, client, stop, done } = await served(undefined, { drainMs: 3_600_000 })
+  const silent = connect(Number(new URL(url).port), '127.0.0.1').resume()
+  await once(silent, 'connect')
+  await client.whoami()
+  stop.abort()
+  await Promise.all([done, once(silent, 'close')])
+  expect(silent.bytesRead).toBe(0)
 })
 
 test('a request gets a span once the application has set up OpenTelemetry', async () => {

@@ -31,8 +31,11 @@ export function carriageOf(action: ActionDescription): Carriage {
 export const readers: Record<Carriage, (sent: Sent, action: ActionDescription) => JsonObject> = {
   query: ({ path, query }, action) => inputOfQuery(query, path, action.input()),
   command: commandInput,
-  document: ({ query, body, key }, action) =>
-    keyed(inputOfQuery(query, { body: required(body) }, action.input()), key, action),
+  document({ query, body, key }, action) {
+    const flags = query ? inputOfQuery(query, {}, action.input()) : {}
+    if ('body' in flags) throw new WaybillError('usage', '"body" is the body of the request, not a part of its query.')
+    return keyed({ ...flags, body: required(body) }, key, action)
+  },
   members({ path, query, body = {}, key }, action) {
     assertNoQuery(query)
     if (!isObject(body)) throw new WaybillError('usage', 'The body must be a JSON object.')

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { WaybillError } from '../../protocol/failure.ts'
 import { quoted } from '../../protocol/refusal.ts'
@@ -35,6 +35,8 @@ export async function listen(
     { headersTimeout: 10_000, connectionsCheckingInterval: 1000, keepAliveTimeout: 65_000, maxHeaderSize: 65_536 },
     getRequestListener(handler.fetch, { errorHandler: handler.malformed }),
   )
+  const sockets = new Set<Socket>()
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
   await once(server.listen({ port, host, backlog: 4096 }), 'listening').catch((fault) => {
     throw cannotListen(fault, host, port)
   })
@@ -44,7 +46,11 @@ export async function listen(
 
   async function close(): Promise<void> {
     handler.drain()
-    const sweep = setInterval(() => server.closeIdleConnections(), 20)
+    const sweep = setInterval(() => {
+      server.closeIdleConnections()
+      // Browsers connect ahead of need, and Node does not count such a connection as idle.
+      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy()
+    }, 20)
     const deadline = setTimeout(() => server.closeAllConnections(), drainMs)
     await new Promise((resolve) => server.close(resolve))
     clearInterval(sweep)
