@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import { join } from 'node:path'
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { context, trace } from '@opentelemetry/api'
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks'
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base'
@@ -150,4 +151,14 @@ test('a request gets a span once the application has set up OpenTelemetry', asyn
       attributes: { 'http.response.status_code': 409, 'waybill.code': 'id-duplicate' },
     },
   ])
+})
+
+test("MCP is mounted, and a person's token writes there as an agent", async () => {
+  const { url, token, client } = await served(undefined, { basePath: '/api' })
+  const mcp = new Client({ name: 'probe', version: '1.0.0' })
+  const requestInit = { headers: bearer(token) }
+  await mcp.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit }))
+  await mcp.callTool({ name: 'task_create', arguments: { operationId: 'operation-1', record: { title: 'A' } } })
+  await mcp.close()
+  expect(await client.log()).toMatchObject({ data: { items: [{ person: 'ada', client: 'mcp' }] } })
 })
