@@ -1,5 +1,6 @@
 import type { Collection, Index } from '../define/collection.ts'
 import { fieldValue } from '../define/fields.ts'
+import type { Model } from '../define/model.ts'
 import type { Rule } from '../define/rule.ts'
 import { parsePointer } from '../json/pointer.ts'
 import { equal } from '../json/value.ts'
@@ -31,6 +32,7 @@ const mostExisting = 100
 export async function checkModel(batch: BatchState, changes: readonly Changed[]): Promise<Verdict> {
   const verdict: Verdict = { blamed: [], existing: [] }
   const { model } = batch.terms
+  if (!changes.some(({ collection }) => isBound(model, collection))) return verdict
   const added = changes.map((change) => newLinks(batch, change))
   if (changes.length > 1) await batch.overlay.prefetch(added.flat())
 
@@ -44,6 +46,12 @@ export async function checkModel(batch: BatchState, changes: readonly Changed[])
       for (const id of ids) await checkRule(batch, rule, id, verdict)
   }
   return verdict
+}
+
+/** Whether a change to a collection can break anything beyond its own schema. */
+function isBound(model: Model, { name, references, indexes }: Collection): boolean {
+  const linked = references.length > 0 || model.incoming.get(name)?.length !== 0
+  return linked || model.rules.get(name)?.length !== 0 || indexes.some((index) => index.unique)
 }
 
 const linkKey = ({ reference, id }: Link): string => `${reference.field.name}\n${id}`

@@ -2,9 +2,10 @@ import { applyPatch, type PatchStep } from '../json/patch.ts'
 import { type Path, toPointer, valueAt } from '../json/pointer.ts'
 import type { JsonSchema } from '../json/schema.ts'
 import { issuesOf } from '../json/schema-check.ts'
+import { fitsExactly } from '../json/schema-fit.ts'
 import { copy, isObject, type Json, type JsonObject, setMember } from '../json/value.ts'
 import { quoted, type Refusal, refusal } from '../protocol/refusal.ts'
-import { jsonSchemaOf, type Schema } from '../protocol/schema.ts'
+import { isPlain, jsonSchemaOf, type Schema } from '../protocol/schema.ts'
 import { mend, suggestName } from './fixes.ts'
 import { afterPatch } from './patched.ts'
 import { dropped, isExtension, type Stray, survey } from './strays.ts'
@@ -38,10 +39,17 @@ const mostRefusals = 20
  * Checks a value strictly at every depth, whatever its schema library would let pass, and gives it with defaults filled.
  * Each refusal has a pointer and, where the schema suggests one that does remove it, a patch.
  */
-export async function conform(given: Json, expectation: Expectation): Promise<Conformed> {
-  const { value, flaws } = await inspect(given, expectation)
-  if (flaws.length === 0) return { value: value as JsonObject }
+export function conform(given: Json, expectation: Expectation): Conformed | Promise<Conformed> {
+  const { schema, patches, managed } = expectation
+  // Waybill's own schemas fill nothing in, and most input fits.
+  const plain = isPlain(schema) && !patches && !managed
+  if (plain && fitsExactly(given, jsonSchemaOf(schema, 'input'))) return { value: given as JsonObject }
+  return inspect(given, expectation).then(({ value, flaws }) =>
+    flaws.length === 0 ? { value: value as JsonObject } : refuse(flaws, given, expectation),
+  )
+}
 
+async function refuse(flaws: Flaw[], given: Json, expectation: Expectation): Promise<Conformed> {
   // A member that is missing because it is misspelt is one mistake, and not two.
   const shown = flaws.slice(0, mostRefusals)
   const meant = shown.flatMap(({ path, known }) => {

@@ -25,6 +25,10 @@ export function plainSchema<T>(build: () => JsonSchema): Schema<T> {
   return { '~standard': { version: 1, vendor: 'waybill', validate, jsonSchema: { input: get, output: get } } }
 }
 
+export function isPlain(schema: Schema): boolean {
+  return schema['~standard'].vendor === 'waybill'
+}
+
 const converted = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMap<Schema, JsonSchema>() }
 
 /** The JSON Schema of what a schema takes or gives. `owner` names the definition in the error. Do not change it. */

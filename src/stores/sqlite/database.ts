@@ -9,7 +9,7 @@ import { Session } from './session.ts'
 const mostReaders = 16
 const writerSettings = `
   PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864`
+  PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`
 
 /** SQLite keeps no queue for its lock, so a writer that is never idle leaves a gap longer than a waiter's pause. */
 const gapMs = 3
