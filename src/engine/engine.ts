@@ -17,6 +17,11 @@ export interface EngineOptions {
   scratchStore(): Promise<Store>
 }
 
+interface Glance {
+  run(reading: Reading): Promise<void>
+  reject(fault: unknown): void
+}
+
 let tablesModule: Promise<typeof import('./tables/engine.ts')> | undefined
 
 function loadTables(): NonNullable<typeof tablesModule> {
@@ -33,6 +38,7 @@ export class Engine {
   /** The operations that this process is applying. */
   readonly inFlight = new Set<string>()
   private readonly writers = new Map<string, Writer>()
+  private readonly glances = new Map<string, Glance[]>()
   private readonly commits = new EventEmitter().setMaxListeners(0)
   closed = false
   /** Whose row-level security applies to existing tables. With none, they are seen as the connection sees them. */
@@ -54,6 +60,30 @@ export class Engine {
     if (this.model.hasTables)
       return loadTables().then(({ readWithTables }) => readWithTables(this, workspace, 'read', work))
     return this.store.read(workspace, (snapshot) => work(new Reading(this.model, snapshot, this.now())))
+  }
+
+  /** Like `read`, for one that is short. Those asked for together share a snapshot, which starts after all of them. */
+  glance<T>(workspace: string, work: (reading: Reading) => Promise<T>): Promise<T> {
+    if (this.model.hasTables) return this.read(workspace, work)
+    return new Promise<T>((resolve, reject) => {
+      const glance: Glance = { run: (reading) => work(reading).then(resolve, reject), reject }
+      const together = this.glances.get(workspace)
+      if (together) return void together.push(glance)
+      this.glances.set(workspace, [glance])
+      queueMicrotask(() => this.glanceTogether(workspace))
+    })
+  }
+
+  private glanceTogether(workspace: string): void {
+    const together = this.glances.get(workspace) as Glance[]
+    this.glances.delete(workspace)
+    this.store
+      .read(workspace, (snapshot) =>
+        Promise.all(together.map(({ run }) => run(new Reading(this.model, snapshot, this.now())))),
+      )
+      .catch((fault) => {
+        for (const { reject } of together) reject(fault)
+      })
   }
 
   /** A reading on which commands can be run. What they write to existing tables is rolled back. */

@@ -36,7 +36,7 @@ interface Waiting {
 }
 
 /** Past 64 savepoints in one transaction, PostgreSQL's other sessions slow down. */
-const groupCap = { jobs: 1000, savepoints: 60, bytes: 8 * 1024 * 1024, ms: 50 }
+const groupCap = { jobs: 1000, savepoints: 60, bytes: 8 * 1024 * 1024, ms: 50, turns: 4 }
 const mostQueuedBytes = 128 * 1024 * 1024
 
 /**
@@ -76,12 +76,19 @@ export class Writer {
 
   private async drain(): Promise<void> {
     do {
-      // Lets in the requests that have arrived already. With a synchronous driver there would otherwise be no group.
-      await nextTurnOfLoop()
+      await this.gather()
       await this.commit(this.nextGroup())
     } while (this.queue.length > 0)
     this.draining = undefined
     this.context.idle()
+  }
+
+  /** Lets in the requests that have arrived already. With a synchronous driver there would otherwise be no group. */
+  private async gather(): Promise<void> {
+    for (let turns = 0, waiting = -1; turns < groupCap.turns && waiting < this.queue.length; turns++) {
+      waiting = this.queue.length
+      await nextTurnOfLoop()
+    }
   }
 
   private nextGroup(): Waiting[] {

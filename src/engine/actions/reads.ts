@@ -47,7 +47,7 @@ export function showAction(collection: Collection): Action<{ id: string }> {
     tool: toolName(`${subject}.show`),
     collection: describeCollection(collection),
     async run({ id }, { engine, caller }) {
-      const state = await engine.read(caller.workspace, async ({ source }) =>
+      const state = await engine.glance(caller.workspace, async ({ source }) =>
         scoped(source, caller).get(collection, id),
       )
       if (state?.record) return success(format, state.record)
@@ -89,7 +89,7 @@ export function listAction(collection: Collection): Action<ListInput> {
       const { engine, caller } = context
       const limit = pageSize(input, context)
       const selection = selectionOf(collection, input, limit + 1)
-      const page = await engine.read(caller.workspace, async (reading): Promise<Page<WireRecord>> => {
+      const page = await engine.glance(caller.workspace, async (reading): Promise<Page<WireRecord>> => {
         const source = scoped(reading.source, caller)
         const found = await source.select(collection, selection)
         const last = found.length > limit && positionOf(found[limit - 1] as WireRecord, selection.order)

@@ -38,7 +38,7 @@ export class Session {
   /** Rolls back whatever was not committed. */
   end(): void {
     this.#ended = true
-    if (this.connection.driver.inTransaction) this.connection.driver.exec('ROLLBACK')
+    if (this.connection.driver.inTransaction) this.connection.prepared('ROLLBACK').run()
   }
 
   #execute(method: 'get' | 'all' | 'run', sql: string, parameters: unknown[]): unknown {
