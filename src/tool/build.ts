@@ -36,11 +36,12 @@ export const build = defineCliCommand({
     const { out = `dist/${basename(cwd) || 'main'}.mjs`, external = [] } = input
     if (!out.endsWith('.mjs')) throw new WaybillError('usage', '--out must name a file that ends in .mjs.')
 
-    const { code, sources, warnings } = await (await import('./bundle.ts')).bundle({ entry, cwd, external })
+    const bundle = await (await import('./bundle.ts')).bundle({ entry, cwd, external })
+    const { sources, warnings } = bundle
     if (sources.includes(resolve(cwd, out))) {
       throw new WaybillError('usage', `${out} is a part of the program's source. Give another --out.`)
     }
-    const parts = await (await import('./executable.ts')).writeExecutable(resolve(cwd, out), code)
+    const parts = await (await import('./executable.ts')).writeExecutable(resolve(cwd, out), bundle)
     if (!parts)
       warnings.push('The program calls import() with a computed name, so it has no bytecode and starts more slowly.')
     for (const message of warnings) warn({ rule_name: 'bundler', message })

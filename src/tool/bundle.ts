@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { isBuiltin } from 'node:module'
 import { resolve } from 'node:path'
-import { type BuildFailure, build, type Message, type Plugin } from 'esbuild'
+import { type BuildFailure, type BuildOptions, type BuildResult, build, type Message, type Plugin } from 'esbuild'
 import { DefinitionError, WaybillError } from '../protocol/failure.ts'
 
 export interface BundleOptions {
@@ -12,8 +12,12 @@ export interface BundleOptions {
 }
 
 export interface Bundle {
-  /** An async function of `require`, `import.meta`, `__filename` and `__dirname`. */
+  /** An async function of `require`, `import.meta`, `__filename`, `__dirname` and a function that loads `deferred`. */
   code: string
+  /** A CommonJS module of the large packages that most runs do not use. */
+  deferred?: string
+  /** Code that Node loads as bytecode cannot call `import()`. What is left of it names a module only at run time. */
+  compilable: boolean
   /** The absolute path of each file in it. */
   sources: string[]
   warnings: string[]
@@ -25,19 +29,53 @@ export async function bundle(options: BundleOptions): Promise<Bundle> {
   return (await namesLocales(lean.sources)) ? bundleWith([], options) : lean
 }
 
-async function bundleWith(plugins: Plugin[], { entry, cwd, external }: BundleOptions): Promise<Bundle> {
-  const { outputFiles, metafile, warnings } = await build({
-    absWorkingDir: cwd,
+async function bundleWith(plugins: Plugin[], options: BundleOptions, defers = true): Promise<Bundle> {
+  const { entry, cwd } = options
+  const later: string[] = []
+  const program = await run(options, [...(defers ? [deferring(later)] : []), everyModuleRuns, ...plugins], {
     entryPoints: [resolve(cwd, entry)],
-    bundle: true,
     format: 'esm',
+    define: { 'import.meta': '__waybillMeta' },
+  })
+  if (Object.values(program.metafile.outputs).some(({ exports }) => exports.length > 0)) {
+    throw new WaybillError(
+      'usage',
+      `${entry} has exports, so it is no program. Name the file that calls runApp or runCli.`,
+    )
+  }
+  const body = program.outputFiles[0]?.text.replace(/^#!/, '//') ?? ''
+  const compilable = !/(?<![\w$.])import\(/.test(body)
+  if (!compilable && later.length > 0) return bundleWith(plugins, options, false)
+
+  const contents = `module.exports = [${later.map((path) => `() => require(${JSON.stringify(path)})`).join()}]`
+  const rest =
+    later.length > 0
+      ? await run(options, [everyModuleRuns], { stdin: { contents, resolveDir: cwd }, format: 'cjs' })
+      : undefined
+  return {
+    code: `(async function (require, __waybillMeta, __filename, __dirname, __waybillDeferred) { "use strict"; {\n${body}\n}})`,
+    deferred: rest?.outputFiles[0]?.text,
+    compilable,
+    sources: Object.keys(program.metafile.inputs).map((path) => resolve(cwd, path)),
+    warnings: program.warnings.map(reasonOf),
+  }
+}
+
+function run(
+  { entry, cwd, external }: BundleOptions,
+  plugins: Plugin[],
+  what: BuildOptions,
+): Promise<BuildResult<{ write: false; metafile: true }>> {
+  return build({
+    ...what,
+    absWorkingDir: cwd,
+    bundle: true,
     platform: 'node',
     target: 'node20',
     // Comments go, since one character beyond ASCII makes the file slower to read. Names stay, for stack traces.
     minifyWhitespace: true,
     lineLimit: 160,
-    define: { 'import.meta': '__waybillMeta' },
-    plugins: [requiredAtRunTime(['better-sqlite3', 'pg-native', ...external]), everyModuleRuns, ...plugins],
+    plugins: [requiredAtRunTime(['better-sqlite3', 'pg-native', ...external]), ...plugins],
     write: false,
     metafile: true,
     logLevel: 'silent',
@@ -45,17 +83,26 @@ async function bundleWith(plugins: Plugin[], { entry, cwd, external }: BundleOpt
     const reasons = cause.errors?.slice(0, 5).map(reasonOf).join(' ') ?? cause.message
     throw new DefinitionError(`${entry} could not be bundled. ${reasons}`, { cause })
   })
-  if (Object.values(metafile.outputs).some(({ exports }) => exports.length > 0)) {
-    throw new WaybillError(
-      'usage',
-      `${entry} has exports, so it is no program. Name the file that calls runApp or runCli.`,
-    )
-  }
-  const body = outputFiles[0]?.text.replace(/^#!/, '//')
+}
+
+/** Bytecode is loaded whole, so the packages of the servers and of PostgreSQL stay out of it. `later` gets their files. */
+function deferring(later: string[]): Plugin {
+  const namespace = 'deferred'
+  const filter = /^(@modelcontextprotocol\/server|@hono\/node-server|@opentelemetry\/api|hono|jose|pg)(\/|$)/
   return {
-    code: `(async function (require, __waybillMeta, __filename, __dirname) { "use strict"; {\n${body}\n}})`,
-    sources: Object.keys(metafile.inputs).map((path) => resolve(cwd, path)),
-    warnings: warnings.map(reasonOf),
+    name: 'deferring',
+    setup(build) {
+      build.onResolve({ filter }, async ({ path, pluginData, importer, resolveDir }) => {
+        if (pluginData) return undefined
+        const found = await build.resolve(path, { kind: 'require-call', importer, resolveDir, pluginData: true })
+        if (found.errors.length > 0) return undefined
+        if (!later.includes(found.path)) later.push(found.path)
+        return { path: String(later.indexOf(found.path)), namespace }
+      })
+      build.onLoad({ filter: /./, namespace }, ({ path }) => ({
+        contents: `module.exports = __waybillDeferred()[${path}]()`,
+      }))
+    },
   }
 }
 

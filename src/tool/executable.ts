@@ -5,6 +5,7 @@ import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
 import { sha256 } from '../json/canonical.ts'
 import { DefinitionError } from '../protocol/failure.ts'
+import type { Bundle } from './bundle.ts'
 import { replaceFile } from './replace-file.ts'
 
 /**
@@ -12,15 +13,17 @@ import { replaceFile } from './replace-file.ts'
  * are named by their contents and the launcher is replaced last, so it never meets the parts of another build.
  * Gives the folder, if the executable needs one. Throws `configuration`.
  */
-export async function writeExecutable(file: string, code: string): Promise<string | undefined> {
+export async function writeExecutable(
+  file: string,
+  { code, deferred, compilable: compiled }: Bundle,
+): Promise<string | undefined> {
   const folder = join(dirname(file), `${basename(file, '.mjs')}.parts`)
-  const stem = `program-${sha256(code).slice(-12)}`
-  // Code that Node loads as bytecode cannot call `import()`. What is left of it names a module only at run time.
-  const compiled = !/(?<![\w$.])import\(/.test(code)
+  const stem = `program-${sha256(code + deferred).slice(-12)}`
   try {
     await mkdir(compiled ? folder : dirname(file), { recursive: true })
     if (compiled) {
       await replaceFile(join(folder, `${stem}.js`), code)
+      if (deferred) await replaceFile(join(folder, `${stem}.cjs`), deferred)
       await replaceFile(join(folder, `${stem}.cache`), bytecodeOf(code, join(basename(folder), `${stem}.js`)))
     }
     const program = compiled ? fromParts(`${basename(folder)}/${stem}`) : `const program = ${code}`
@@ -46,7 +49,7 @@ function launcher(program: string): string {
 // Made by waybill build.
 const require = process.getBuiltinModule('node:module').createRequire(import.meta.url)
 ${program}
-await program(require, import.meta, import.meta.filename, import.meta.dirname)
+await program(require, import.meta, import.meta.filename, import.meta.dirname, () => require(stem + '.cjs'))
 `
 }
 
@@ -65,6 +68,6 @@ const program = new Script(readFileSync(stem + '.js').toString(), { filename: st
 
 async function removeOtherParts(folder: string, stem: string): Promise<void> {
   for (const name of existsSync(folder) ? await readdir(folder) : []) {
-    if (/^program-\w{12}\.(js|cache)$/.test(name) && !name.startsWith(stem)) await rm(join(folder, name))
+    if (/^program-\w{12}\.(js|cjs|cache)$/.test(name) && !name.startsWith(stem)) await rm(join(folder, name))
   }
 }
