@@ -19,7 +19,7 @@ type Operation = NonNullable<Submission['operation']>
 const receipted: Warning = {
   rule_name: 'answer-withheld',
   message:
-    'The operation was applied before. Its answer has been pruned or is outside your scope, so this is a receipt.',
+    'The operation was applied before. Its answer has been pruned or erased, or is outside your scope, so this is a receipt.',
 }
 
 /** The answer to an operation whose id has been recorded: the first answer again, or `operation-reused`. */

@@ -38,15 +38,17 @@ export function orderOf(order: string | undefined): Selection['order'] {
   return order.startsWith('-') ? { field: order.slice(1), descending: true } : { field: order, descending: false }
 }
 
-/** A value that is `undefined` matches an absent field: a filter that vanished would match too much. */
+/** `undefined` could mean "absent" or "any", and a wrong guess gives a wrong result, so it is a fault. */
 export function filtersOf(where: object | undefined): Filter[] {
-  return Object.entries(where ?? {}).flatMap(([field, given]): Filter[] => {
-    if (!isObject(given)) return [{ field, operator: 'eq', value: given ?? null }]
-    return Object.entries(given).map(([operator, value]) => {
+  return Object.entries(where ?? {}).flatMap(([field, given]) =>
+    Object.entries(isObject(given) ? given : { eq: given }).map(([operator, value]): Filter => {
       if (!operators.includes(operator as Operator)) throw new Error(`"${operator}" is not a condition on "${field}".`)
-      return { field, operator: operator as Operator, value: value ?? null }
-    })
-  })
+      if (value !== undefined) return { field, operator: operator as Operator, value }
+      throw new Error(
+        `The condition on "${field}" is undefined. Give null to match an absent field, or leave it out to match any.`,
+      )
+    }),
+  )
 }
 
 export function passes(record: WireRecord, filters: readonly Filter[]): boolean {

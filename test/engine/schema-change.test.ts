@@ -85,4 +85,20 @@ describe.each(stores)('$name', ({ location }) => {
     await old.must(join('c', { name: 'Cy' }))
     expect((await old.all('members'))[0]).toMatchObject({ name: 'Ann Lee' })
   })
+
+  test('a renamed field needs an upgrade and no more, and without one no write goes through', async () => {
+    const { next } = await started()
+    const schema = z.object({ fullName: z.string().nullable().default(null) })
+    for (const version of ['1.0.0', '2.0.0']) {
+      const { message } = await (await next(version, { schema })).error('apply', { body: envelope(join('c', {})) })
+      expect(message).toContain('schemaVersion and add an upgrade')
+    }
+    const upgraded = await next('1.0.0', {
+      schema,
+      schemaVersion: 2,
+      upgrades: { 2: ({ name }) => ({ fullName: name }) },
+    })
+    await upgraded.must(join('c', {}))
+    expect((await upgraded.all('members')).map(({ fullName }) => fullName)).toEqual(['Ann Lee', 'Bo Ek', null])
+  })
 })

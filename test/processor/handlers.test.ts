@@ -188,3 +188,9 @@ test('timestamps and ids are whole-second UTC and sortable ULIDs', async () => {
   })
   expect(first.id < second.id).toBe(true)
 })
+
+test('an undefined condition is a fault, and no guess at what was meant', async () => {
+  const { error, faults } = await withCommand({ run: ({ view }) => view.find(counters, { where: { a: undefined } }) })
+  expect((await error('apply', { body: envelope(bump) })).code).toBe('internal')
+  expect(String(faults[0])).toContain('Give null to match an absent field, or leave it out')
+})

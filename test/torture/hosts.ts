@@ -11,7 +11,7 @@ export const root = fileURLToPath(new URL('../..', import.meta.url))
 /** Builds the host from the present source, so that it starts again quickly. The folder must be in the repository. */
 export async function buildHost(folder: string) {
   const file = join(folder, 'host.mjs')
-  await writeExecutable(file, (await bundle({ entry: 'test/torture/host.ts', cwd: root, external: [] })).code)
+  await writeExecutable(file, await bundle({ entry: 'test/torture/host.ts', cwd: root, external: [] }))
   return file
 }
 

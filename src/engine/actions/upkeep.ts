@@ -77,7 +77,9 @@ const prune: Action<{ olderThan?: string }> = {
   needs: 'admin',
   readOnly: false,
   destructive: true,
-  takes: inputOf(() => ({ 'olderThan?': durationSchema('Their least age, from 24h. The default is 30d.') })),
+  takes: inputOf(() => ({
+    'olderThan?': durationSchema('Their least age, with a unit, such as 48h or 90d. The default is 30d.'),
+  })),
   emits: [pruneFormat],
   async run({ olderThan = '30d' }, { engine, caller: { workspace }, onProgress }) {
     if (secondsOf(olderThan) < 86_400)

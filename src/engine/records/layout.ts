@@ -1,10 +1,11 @@
 import type { Collection, Index } from '../../define/collection.ts'
 import type { Model } from '../../define/model.ts'
+import { alternatives, propertiesOf } from '../../json/schema.ts'
 import { member } from '../../json/value.ts'
 import { conform } from '../../processor/conform.ts'
 import { fieldsOf } from '../../processor/writes.ts'
 import type { WireRecord } from '../../protocol/answer.ts'
-import { DefinitionError } from '../../protocol/failure.ts'
+import { DefinitionError, WaybillError } from '../../protocol/failure.ts'
 import { quoted } from '../../protocol/refusal.ts'
 import type { Head, RecordRow, Scan, Turn } from '../store.ts'
 import { diffEntries, type EntryChanges } from './keys.ts'
@@ -13,6 +14,8 @@ import { olderBuild, recordOfRow, rowOf } from './rows.ts'
 /** What the stored records and index entries of a collection were made under. */
 interface CollectionLayout {
   schemaVersion: number
+  fields: string[]
+  required: string[]
   defaults: string[]
   /** For each index, what its fields hold. */
   indexes: Record<string, string>
@@ -29,9 +32,11 @@ interface Layout {
 
 const holdsOf = (index: Index): string => index.fields.map((field) => field.holds).join()
 
-function layoutOf({ schemaVersion, defaults, indexes, references }: Collection): CollectionLayout {
+function layoutOf({ schemaVersion, defaults, indexes, references, recordSchema }: Collection): CollectionLayout {
   return {
     schemaVersion,
+    fields: [...propertiesOf(recordSchema).keys()],
+    required: [...new Set(alternatives(recordSchema, recordSchema).flatMap((option) => option.required ?? []))],
     defaults: defaults.map(([key]) => key).sort(),
     indexes: Object.fromEntries(indexes.map((index) => [index.name, holdsOf(index)])),
     guards: [
@@ -61,7 +66,9 @@ export class Standing {
         (index) => sameData && member(kept.indexes, index.name) === holdsOf(index),
       )
       this.ready.set(collection, ready)
-      return !kept || !sameData || missing(mine, kept).length > 0 || missing(kept, mine).length > 0
+      return (
+        !kept || !sameData || mayMisfit(kept, mine) || missing(mine, kept).length > 0 || missing(kept, mine).length > 0
+      )
     })
   }
 
@@ -94,14 +101,16 @@ export class Standing {
       const kept = this.kept(collection)
       if (kept && kept.schemaVersion > collection.schemaVersion)
         throw olderBuild(`${collection.name} is at schema version ${kept.schemaVersion}`)
-      if (kept) lost.push(...missing(kept, layoutOf(collection)).map((what) => `${collection.name} has ${what}`))
+      if (kept?.schemaVersion === collection.schemaVersion)
+        lost.push(...missing(kept, layoutOf(collection)).map((what) => `${collection.name} has ${what}`))
     }
-    if (age < 0 || (age === 0 && lost.length > 0)) {
-      throw olderBuild(
-        lost[0] ?? `it is at version ${appVersion}`,
-        `Run that build or, if the change is meant, raise the application's version above ${appVersion}.`,
-      )
-    }
+    if (age < 0) throw olderBuild(`it is at version ${appVersion}${lost[0] ? `, where ${lost[0]}` : ''}`)
+    if (age > 0 || lost.length === 0) return
+    throw new WaybillError(
+      'store-unavailable',
+      `In the build that last changed this store ${lost[0]}, and in this one it does not. If this one is older, run the other. ` +
+        `If the change is meant, raise the collection's schemaVersion and add an upgrade (for a field), or the application's version above ${appVersion}.`,
+    )
   }
 
   /** Upgrades the stored records, backfills new indexes, and gives the head of the next generation. */
@@ -116,7 +125,9 @@ export class Standing {
       const dropped = new Set([...stale, ...due.map((index) => index.name)])
       if (head.tx === 0) continue
       await turn.save({ dropIndexes: [...dropped].map((index) => ({ collection: collection.name, index })) })
-      await backfill(turn, collection, due)
+      const kept = this.kept(collection)
+      const checks = !kept || mayMisfit(kept, layoutOf(collection))
+      if (checks || due.length > 0) await backfill(turn, collection, due, checks)
     }
     const layout: Layout = {
       generation: (this.stored?.generation ?? 0) + 1,
@@ -131,9 +142,18 @@ export class Standing {
   }
 }
 
+/** Whether records that were stored under one layout need checking under another. */
+function mayMisfit(kept: CollectionLayout, mine: CollectionLayout): boolean {
+  const lost = kept.fields.some((name) => !mine.fields.includes(name))
+  return (
+    lost || kept.schemaVersion !== mine.schemaVersion || mine.required.some((name) => !kept.required.includes(name))
+  )
+}
+
 /** What `a` has that `b` lacks. */
 function missing(a: CollectionLayout, b: CollectionLayout): string[] {
   return [
+    ...a.fields.filter((name) => !b.fields.includes(name)).map((name) => `the field ${name}`),
     ...a.guards.filter((guard) => !b.guards.includes(guard)),
     ...Object.keys(a.indexes)
       .filter((name) => member(b.indexes, name) !== a.indexes[name])
@@ -143,13 +163,13 @@ function missing(a: CollectionLayout, b: CollectionLayout): string[] {
 }
 
 /** Records are rewritten as they now read, so that their entries stay true. History keeps what was written. */
-async function backfill(turn: Turn, collection: Collection, indexes: Index[]): Promise<void> {
+async function backfill(turn: Turn, collection: Collection, indexes: Index[], checks: boolean): Promise<void> {
   for (let after: Scan['after']; ; ) {
     const page = await turn.scan({ collection: collection.name, after, limit: 500 })
     const writes: EntryChanges & { records: RecordRow[] } = { removeEntries: [], addEntries: [], records: [] }
     for (const { row } of page) {
       const record = recordOfRow(collection, row)
-      if (row.schemaVersion !== collection.schemaVersion) await assertFits(collection, record as WireRecord)
+      if (checks) await assertFits(collection, record as WireRecord, row)
       const rewritten = rowOf(collection, row.id, { revision: row.revision, record }, row)
       if (rewritten.data !== row.data || row.schemaVersion !== rewritten.schemaVersion) writes.records.push(rewritten)
       diffEntries({ name: collection.name, indexes }, row.id, undefined, record, writes)
@@ -160,11 +180,14 @@ async function backfill(turn: Turn, collection: Collection, indexes: Index[]): P
   }
 }
 
-async function assertFits(collection: Collection, record: WireRecord): Promise<void> {
+async function assertFits(collection: Collection, record: WireRecord, row: RecordRow): Promise<void> {
   const { refusals } = await conform(fieldsOf(collection, record), { schema: collection.schema })
   if (!refusals) return
-  const what = `The upgrade of ${collection.name} makes ${quoted(record.id)} a record that does not fit`
-  throw new DefinitionError(`${what}: ${refusals[0]?.message} Nothing was changed.`)
+  const advice =
+    row.schemaVersion === collection.schemaVersion ? 'Raise its schemaVersion and add an upgrade' : 'Mend its upgrade'
+  throw new DefinitionError(
+    `The stored ${quoted(record.id)} would not fit the new schema of ${collection.name}: ${refusals[0]?.message} ${advice}. Nothing was changed.`,
+  )
 }
 
 const latest = new WeakMap<Model, { layout: string | null; standing: Standing }>()

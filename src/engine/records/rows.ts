@@ -73,9 +73,9 @@ export function rowOf(
   }
 }
 
-export function olderBuild(why: string, advice = 'Run the newer build.'): WaybillError {
+export function olderBuild(why: string): WaybillError {
   return new WaybillError(
     'store-unavailable',
-    `A newer build of the application has changed this store: ${why}. ${advice}`,
+    `A newer build of the application has changed this store: ${why}. Run the newer build.`,
   )
 }
