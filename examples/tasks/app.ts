@@ -91,12 +91,16 @@ const noCycle = defineRule({
   description: 'A task cannot depend on itself, directly or through others.',
   on: tasks,
   watches: ['dependsOn'],
-  async check({ record, view }) {
-    const reached = new Set(record.dependsOn)
-    for (const id of reached) {
-      if (id === record.id) return { pointer: '/dependsOn' }
-      for (const next of (await view.get(tasks, id))?.dependsOn ?? []) reached.add(next)
+  async check({ record, view, memo }) {
+    // A task that is met again before its own answer is known lies on a cycle.
+    async function loops(id: string): Promise<boolean> {
+      if (memo.has(id)) return memo.get(id) === true
+      memo.set(id, true)
+      for (const next of (await view.get(tasks, id))?.dependsOn ?? []) if (await loops(next)) return true
+      memo.set(id, false)
+      return false
     }
+    if (record.dependsOn.length > 0 && (await loops(record.id))) return { pointer: '/dependsOn' }
   },
 })
 

@@ -29,8 +29,11 @@ export interface Rule<On extends Collection = Collection, Row = WireRecord> {
    * these fields of the record itself can break it, name them, and it runs only then.
    */
   watches?: readonly KeyOf<Row>[]
-  /** The view is the whole model, whatever the caller's scope. */
-  check(context: { record: Row; view: ReadView }): Verdict | Promise<Verdict>
+  /**
+   * The view is the whole model, whatever the caller's scope. `memo` is shared by this rule's checks of one state of
+   * the model, so that a rule which walks a graph need walk each part of it only once.
+   */
+  check(context: { record: Row; view: ReadView; memo: Map<string, unknown> }): Verdict | Promise<Verdict>
 }
 
 /** Something that must hold for every record of a collection, whichever command changes the model. */

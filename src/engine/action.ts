@@ -8,9 +8,10 @@ import type { Caller } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { defaultPageSize } from '../protocol/limits.ts'
 import type { Outcome, Success } from '../protocol/outcome.ts'
-import type { Page } from '../protocol/read.ts'
+import type { Order, Page, Where } from '../protocol/read.ts'
 import { plainSchema, type Schema } from '../protocol/schema.ts'
 import type { Engine } from './engine.ts'
+import type { OwnCollection } from './records/own-collection.ts'
 
 export interface ActionContext extends CallOptions {
   engine: Engine
@@ -95,4 +96,18 @@ export async function takePage<Item>(
     taken.push(item)
   }
   return { items: taken, next: null }
+}
+
+/** A page of one of Waybill's own collections, in the order of ids. */
+export function ownPage<Row extends { id: string }>(
+  own: OwnCollection<Row>,
+  asked: { where?: Where<Row>; order?: Order<Row> },
+  paged: Paged,
+  context: ActionContext,
+): Promise<Page<Row>> {
+  const last = fromCursor<string>(paged.cursor, isId)
+  const after = last === undefined ? undefined : { value: last, id: last }
+  return context.engine.read(context.caller.workspace, ({ source }) =>
+    takePage(own.each(source, { ...asked, after }), pageSize(paged, context), ({ id }) => id),
+  )
 }

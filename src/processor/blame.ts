@@ -2,6 +2,7 @@ import type { Collection, Index } from '../define/collection.ts'
 import { fieldValue } from '../define/fields.ts'
 import type { Model } from '../define/model.ts'
 import type { Rule } from '../define/rule.ts'
+import { canonical } from '../json/canonical.ts'
 import { parsePointer } from '../json/pointer.ts'
 import { equal } from '../json/value.ts'
 import type { WireRecord } from '../protocol/answer.ts'
@@ -15,6 +16,7 @@ import {
   referrers,
   refMissing,
   twinOf,
+  uniqueKeyOf,
   uniqueViolation,
 } from './findings.ts'
 import type { Changed, Version } from './overlay.ts'
@@ -27,6 +29,8 @@ export interface Verdict {
 }
 
 const mostExisting = 100
+/** Past this many findings, one is blamed on the last command that wrote its record, with no search. */
+const mostSearched = 100
 
 /** Checks the whole model after a batch, looking only where the batch can have changed something. */
 export async function checkModel(batch: BatchState, changes: readonly Changed[]): Promise<Verdict> {
@@ -39,8 +43,8 @@ export async function checkModel(batch: BatchState, changes: readonly Changed[])
   for (const [at, change] of changes.entries()) {
     if (!change.after.record) await checkUnused(batch, change, verdict)
     for (const link of added[at] as Link[]) await checkLink(batch, change, link, verdict)
-    for (const index of change.collection.indexes) if (index.unique) await checkUnique(batch, change, index, verdict)
   }
+  for (const claim of newKeys(batch, changes)) await checkUnique(batch, claim, verdict)
   if (model.definition.rules?.length) {
     for (const [rule, ids] of await rulesToRun(batch, changes))
       for (const id of ids) await checkRule(batch, rule, id, verdict)
@@ -123,21 +127,39 @@ async function checkUnused(batch: BatchState, { collection, id }: Changed, verdi
   }
 }
 
-async function checkUnique(
-  batch: BatchState,
-  { collection, id, after }: Changed,
-  index: Index,
-  verdict: Verdict,
-): Promise<void> {
-  const { record } = after
-  if (!record) return
-  const sameKey = (other: WireRecord | null): boolean =>
-    other !== null && index.fields.every(({ name }) => equal(fieldValue(other, name), fieldValue(record, name)))
-  const taken = since(batch, collection, id, sameKey)
-  const twin = taken && (await twinOf(batch.overlay, collection, index, record))
-  if (!taken || !twin || (since(batch, collection, twin.id, sameKey)?.step ?? -1) > taken.step) return
-  const named = inScope(collection, twin, batch.terms.caller) ? twin.id : undefined
-  verdict.blamed.push(blame(uniqueViolation(collection, index, record, named), taken))
+/** The records that took one unique key in a batch, each with the version that did. */
+interface Claim {
+  collection: Collection
+  index: Index
+  takers: { record: WireRecord; taken: Version }[]
+}
+
+function newKeys(batch: BatchState, changes: readonly Changed[]): Iterable<Claim> {
+  const claims = new Map<string, Claim>()
+  for (const { collection, id, after } of changes) {
+    for (const index of collection.indexes) {
+      const key = index.unique && after.record && uniqueKeyOf(index, after.record)
+      const taken =
+        key && since(batch, collection, id, (other) => other !== null && equal(uniqueKeyOf(index, other), key))
+      if (!taken) continue
+      const name = canonical([collection.name, index.name, key])
+      const claim = claims.get(name) ?? { collection, index, takers: [] }
+      claim.takers.push({ record: after.record as WireRecord, taken })
+      claims.set(name, claim)
+    }
+  }
+  return claims.values()
+}
+
+/** The key stays with the record that had it first. */
+async function checkUnique(batch: BatchState, { collection, index, takers }: Claim, verdict: Verdict): Promise<void> {
+  const [first] = takers.sort((a, b) => a.taken.step - b.taken.step).map(({ record }) => record) as [WireRecord]
+  const ids = new Set(takers.map(({ record }) => record.id))
+  const holder = (await twinOf(batch.overlay, collection, index, first, (id) => ids.has(id))) ?? first
+  const named = inScope(collection, holder, batch.terms.caller) ? holder.id : undefined
+  for (const { record, taken } of takers) {
+    if (record !== holder) verdict.blamed.push(blame(uniqueViolation(collection, index, record, named), taken))
+  }
 }
 
 /** For each rule, the records that changed and those that refer to one or are referred to by one, before or after. */
@@ -193,7 +215,9 @@ async function checkRule(batch: BatchState, rule: Rule, id: string, verdict: Ver
       if (visible && verdict.existing.length < mostExisting) verdict.existing.push(finding)
       continue
     }
-    const step = await firstStep(holdsAfter, batch.step, versions.at(-1)?.step)
+    const likely = versions.at(-1)?.step
+    const searches = likely === undefined || verdict.blamed.length < mostSearched
+    const step = searches ? await firstStep(holdsAfter, batch.step, likely) : likely
     const own = versions.findLast((version) => version.step === step)
     const masked = { code: finding.code, rule: finding.rule, pointer: '', message: rule.description }
     verdict.blamed.push(!visible ? { step, refusal: masked } : own ? blame(finding, own) : { step, refusal: finding })

@@ -72,19 +72,24 @@ export function refMissing(collection: Collection, record: WireRecord, link: Lin
   }
 }
 
-/** Another record with the same unique key. A key with a part missing is like no other. */
+/** A key with a part missing is like no other, so it is none. */
+export function uniqueKeyOf(index: Index, record: WireRecord): Json[] | undefined {
+  const key = index.fields.map(({ name }) => fieldValue(record, name) ?? null)
+  return key.includes(null) ? undefined : key
+}
+
+/** Another record with the same unique key, other than those to `skip`. */
 export async function twinOf(
   source: Source,
   collection: Collection,
   index: Index,
   record: WireRecord,
+  skip = (id: string): boolean => id === record.id,
 ): Promise<WireRecord | undefined> {
-  const filters = index.fields.map(
-    ({ name }): Filter => ({ field: name, operator: 'eq', value: fieldValue(record, name) ?? null }),
+  const filters = uniqueKeyOf(index, record)?.map(
+    (value, at): Filter => ({ field: index.fields[at]?.name as string, operator: 'eq', value }),
   )
-  if (filters.some(({ value }) => value === null)) return undefined
-  const found = await source.select(collection, { filters, order: byId, limit: 2 })
-  return found.find(({ id }) => id !== record.id)
+  return filters && (await source.select(collection, { filters, order: byId, limit: 2, skip }))[0]
 }
 
 /** `twin` is left out where the caller may not see it. */
@@ -104,10 +109,22 @@ export function uniqueViolation(
   }
 }
 
+const memos = new WeakMap<Source, Map<Rule, Map<string, unknown>>>()
+
+/** A source does not change while rules are run on it, so what a rule learns of it stays true. */
+function memoOf(source: Source, rule: Rule): Map<string, unknown> {
+  const byRule = memos.get(source) ?? new Map<Rule, Map<string, unknown>>()
+  const memo = byRule.get(rule) ?? new Map<string, unknown>()
+  memos.set(source, byRule.set(rule, memo))
+  return memo
+}
+
 /** What one of the author's rules finds on one record. */
 export async function breachesOf(model: Model, rule: Rule, record: WireRecord, source: Source): Promise<Finding[]> {
   const handler = new HandlerRun(model, `The rule "${rule.code}"`)
-  const verdict = await handler.of(() => rule.check({ record: copy(record), view: handler.view(source) }))
+  const verdict = await handler.of(() =>
+    rule.check({ record: copy(record), view: handler.view(source), memo: memoOf(source, rule) }),
+  )
   return [verdict || []].flat().map(({ message = rule.description, pointer = '', data }) => ({
     ...outgoing(model.name, rule.code, rule.rule),
     pointer: '',

@@ -30,6 +30,7 @@ export class Overlay implements Source {
   readonly pending: Pending[] = []
   private readonly lists = new Map<Collection, { byId: Map<string, Pending>; byField?: Map<string, Lookup> }>()
   private readonly journal: Pending[] = []
+  private original: Source | undefined
 
   constructor(base: Source) {
     this.base = base
@@ -64,6 +65,11 @@ export class Overlay implements Source {
 
   /** The model as it was once `step` had run. Step -1 is the base. */
   at(step: number): Source {
+    this.original ??= this.asOf(-1)
+    return step < 0 ? this.original : this.asOf(step)
+  }
+
+  private asOf(step: number): Source {
     return {
       get: (collection, id) => this.get(collection, id, step),
       select: (collection, selection) => this.select(collection, selection, step),

@@ -197,3 +197,10 @@ test('every code is lower-kebab, and has a rule', () => {
     expect(rule).not.toBe('')
   }
 })
+
+test('a chain of 10,000 dependencies is checked in one walk, and closing it is blamed on the command that did', async () => {
+  const chain = Array.from({ length: 9999 }, (_, n) => create(`t${n}`, { dependsOn: [n === 0 ? 'a' : `t${n - 1}`] }))
+  expect((await answerTo(envelope(chain))).ok).toBe(true)
+  const { results } = await answerTo(envelope([...chain.slice(0, 30), update('a', 1, { dependsOn: ['t29'] })]))
+  expect(results.filter(({ ok }) => !ok).map(({ index }) => index)).toEqual([30])
+})

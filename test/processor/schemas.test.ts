@@ -156,3 +156,26 @@ test("an open record cannot be given Waybill's own members", async () => {
     { code: 'member-unknown', pointer: '/record/revision' },
   ])
 })
+
+test('of 10,000 records with one unique key, the first keeps it and every other is refused', async () => {
+  const things = defineCollection({
+    name: 'things',
+    subject: 'thing',
+    schema: z.object({ key: z.string() }),
+    unique: ['key'],
+  })
+  const commands = Array.from({ length: 10_000 }, (_, n) => ({
+    kind: 'thing.create',
+    id: `t${9999 - n}`,
+    record: { key: 'same' },
+  }))
+  const { answer } = await applyInMemory(
+    defineApp({ name: 'shed', version: '1.0.0', collections: [things] }),
+    {},
+    envelope(commands),
+  )
+  expect(answer.results.filter(({ ok }) => ok)).toMatchObject([{ index: 0 }])
+  expect(answer.results[1].refusals).toMatchObject([
+    { code: 'unique-violation', pointer: '/record/key', data: { id: 't9999' } },
+  ])
+})

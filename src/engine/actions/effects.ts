@@ -3,18 +3,7 @@ import { shape } from '../../json/shapes.ts'
 import { timestamp } from '../../protocol/commit.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { quoted } from '../../protocol/refusal.ts'
-import {
-  type Action,
-  builtInFormat,
-  fromCursor,
-  inputOf,
-  isId,
-  type Paged,
-  pageMembers,
-  pageSize,
-  success,
-  takePage,
-} from '../action.ts'
+import { type Action, builtInFormat, inputOf, ownPage, type Paged, pageMembers, success } from '../action.ts'
 import type { Worked } from '../review/effects.ts'
 import { eventStatuses, events, type StoredEvent } from '../review/events.ts'
 
@@ -52,15 +41,7 @@ const list: Action<Paged & { status?: StoredEvent['status'] }> = {
   takes: inputOf(() => ({ 'status?': choice(eventStatuses, 'Only these.'), ...pageMembers })),
   emits: [pageFormat],
   async run({ status, ...paged }, context) {
-    const after = fromCursor<string>(paged.cursor, isId)
-    const { items, next } = await context.engine.read(context.caller.workspace, ({ source }) => {
-      const found = events.each(source, {
-        where: status && { status },
-        order: '-id',
-        after: after === undefined ? undefined : { value: after, id: after },
-      })
-      return takePage(found, pageSize(paged, context), ({ id }) => id)
-    })
+    const { items, next } = await ownPage(events, { where: status && { status }, order: '-id' }, paged, context)
     return success(pageFormat, { items: items.map(summaryOf), next })
   },
 }

@@ -5,18 +5,7 @@ import { fits, isRight } from '../../protocol/caller.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { envelopeMembers } from '../../protocol/operation.ts'
 import { quoted } from '../../protocol/refusal.ts'
-import {
-  type Action,
-  builtInFormat,
-  fromCursor,
-  inputOf,
-  isId,
-  type Paged,
-  pageMembers,
-  pageSize,
-  success,
-  takePage,
-} from '../action.ts'
+import { type Action, builtInFormat, inputOf, ownPage, type Paged, pageMembers, success } from '../action.ts'
 import { timeText } from '../entry.ts'
 import { mintToken, type TokenSummary, tokens } from '../tokens.ts'
 
@@ -115,14 +104,7 @@ const list: Action<Paged> = {
   takes: inputOf(() => pageMembers),
   emits: [pageFormat],
   async run(paged, context) {
-    const after = fromCursor<string>(paged.cursor, isId)
-    const { items, next } = await context.engine.read(context.caller.workspace, ({ source }) =>
-      takePage(
-        tokens.each(source, { after: after === undefined ? undefined : { value: after, id: after } }),
-        pageSize(paged, context),
-        ({ id }) => id,
-      ),
-    )
+    const { items, next } = await ownPage(tokens, {}, paged, context)
     return success(pageFormat, { items: items.map(withoutHash), next })
   },
 }
