@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { plural, subjectFor } from '../../src/tool/introspect/names.ts'
 import { open } from '../support/operations.ts'
 import { root, run, temporaryFolder } from '../support/process.ts'
 import { emptyDatabase, engines, runOn } from './databases.ts'
@@ -57,6 +58,7 @@ describe.each(engines)('$name', ({ engine }) => {
       ...(engine === 'postgres' ? ['sales.categories: the column words'] : []),
     ])
     expect(source).toContain("state: z.enum(['it\\'s new', 'sent']).optional(),")
+    expect(source.match(/A delete here.*\n.*/g)?.[0]).toMatch(/leaves out 'password_hash'.\nexport const categories /)
     expect(source).toContain("references: { categoryId: 'categories' },\n  generated: ['twice'],")
 
     const { default: app } = await import(file)
@@ -88,6 +90,37 @@ describe.each(engines)('$name', ({ engine }) => {
     ])
   })
 
+  test('a stamp that a trigger keeps is generated, and a time must be written out, whatever is stored', async () => {
+    const location = await emptyDatabase(engine)
+    const columns = 'id integer PRIMARY KEY, note text, day date, local timestamp, at timestamptz, updated_at timestamp'
+    const rest = {
+      sqlite: `CREATE TRIGGER a AFTER UPDATE ON visit BEGIN SELECT 1; END;
+        CREATE TRIGGER b AFTER INSERT ON other BEGIN UPDATE visit SET note = ''; END;
+        INSERT INTO visit (id, day, local, at) VALUES (1, '2030-01-01', '2030-01-01 10:00:00', 1700000000), (2, 'soon', '', NULL)`,
+      postgres: `CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END';
+        CREATE TRIGGER a BEFORE UPDATE ON visit FOR EACH ROW EXECUTE FUNCTION f();
+        CREATE TRIGGER b BEFORE INSERT ON other FOR EACH ROW EXECUTE FUNCTION f();
+        INSERT INTO visit (id, day, local, at) VALUES (1, 'infinity', '-infinity', 'infinity'),
+          (2, '0044-03-15 BC', '12000-01-01 10:00:00.000001', '0044-03-15 10:00:00.000001Z BC')`,
+    }
+    await runOn(location, `CREATE TABLE visit (${columns}); CREATE TABLE other (${columns}); ${rest[engine]}`)
+    const { source, file } = await introspected(location)
+    expect(source.match(/generated: .*/g)).toEqual(["generated: ['updatedAt'],"])
+    writeFileSync(file, source.replace('generated:', 'kinds: { update: true }, generated:'))
+    const { data, send, must } = await open((await import(file)).default, { store: location })
+    const update = async (id: string, patch: object) => {
+      return { kind: 'visit.update', id, expectedHash: (await data('visit.show', { id })).hash, patch }
+    }
+    const takes = async (patch: object) => (await send(await update('1', patch))).ok
+    for (const id of ['1', '2']) await must(await update(id, { note: 'x' }))
+    if (engine === 'postgres') expect(await data('validate')).toMatchObject({ ok: true })
+    for (const field of ['day', 'local', 'at'])
+      for (const word of ['tomorrow', 'now', 'epoch', '01/02/2030']) expect(await takes({ [field]: word })).toBe(false)
+    expect(await takes({ day: '2030-01-31', local: '2030-01-31T09:30:00', at: '2030-01-31 09:30+01:00' })).toBe(true)
+    expect(await takes({ at: '2030-01-31T09:30:00' })).toBe(engine === 'sqlite')
+    expect(await takes({ local: '2030-01-31T09:30:00Z' })).toBe(engine === 'sqlite')
+  })
+
   test("the SQL that it prints makes a store, whose tables are then not taken for the application's", async () => {
     const location = await emptyDatabase(engine)
     await runOn(location, 'CREATE TABLE item (id integer PRIMARY KEY)')
@@ -104,6 +137,19 @@ test('a file that is not there is named, and not made', async () => {
   const cwd = temporaryFolder()
   const { code, stderr } = await run(waybill, ['introspect', 'typo.db'], { cwd })
   expect([code, stderr, existsSync(join(cwd, 'typo.db'))]).toEqual([3, expect.stringContaining('no such file'), false])
+  expect(stderr).toContain('waybill introspect --help')
+  expect(stderr).not.toContain('doctor')
+})
+
+test.each([
+  ['species', 'species'],
+  ['cities', 'city'],
+  ['calories', 'calorie'],
+  ['caches', 'cache'],
+  ['batches', 'batch'],
+  ['aliases', 'alias'],
+])('a row of %s is a %s', (table, subject) => {
+  expect([subjectFor(table), plural(subject)]).toEqual([subject, table])
 })
 
 test('what it wrote type-checks unedited, and a wrong field or guard does not', () => {

@@ -66,6 +66,7 @@ export interface TableShape extends TableName {
   /** The database names one of these where a row of this table is at fault. */
   partitions: TableName[]
   hasTriggers: boolean
+  hasUpdateTriggers: boolean
   hasRowSecurity: boolean
   /** A constraint of it resolves conflicts by itself, as SQLite's `ON CONFLICT REPLACE` does. */
   resolvesConflicts: boolean

@@ -57,12 +57,12 @@ export const introspect = defineCliCommand({
   ],
   async run({ input: { database, out: file = 'app.ts', name, schema, ddl }, process, result }) {
     const { ddlFor, nameFor, shapesIn } = await import('./database.ts')
-    if (ddl) return result(script, { sql: await ddlFor(database) })
+    if (ddl) return result(script, { sql: await ddlFor(database).catch(withAdvice) })
     if (name !== undefined && nameFor(name) !== name)
       throw new WaybillError('usage', `${quoted(name)} cannot name an application. Use ${nameFor(name)}.`)
 
     const [{ labelOf, planOf }, { sourceOf }] = await Promise.all([import('./plan.ts'), import('./source.ts')])
-    const { tables, omitted } = planOf(await shapesIn(database, process.cwd(), schema))
+    const { tables, omitted } = planOf(await shapesIn(database, process.cwd(), schema).catch(withAdvice))
     if (tables.length === 0) {
       const reasons = omitted.slice(0, 10).map(({ table, reason }) => ` ${quoted(table)}: ${reason}`)
       throw new WaybillError('usage', `There is no table to map, so nothing was written.${reasons.join('')}`)
@@ -77,6 +77,13 @@ export const introspect = defineCliCommand({
   },
   text: ({ data }) => ('sql' in data ? data.sql.trimEnd().split('\n') : viewOf(data)),
 })
+
+/** The usual advice for a store's fault is `doctor`, which knows nothing of this database. */
+function withAdvice(fault: unknown): never {
+  if (!(fault instanceof WaybillError)) throw fault
+  const remediation = [{ command: 'waybill introspect --help', description: 'See how to name a database.' }]
+  throw new WaybillError(fault.code, fault.message, { ...fault.detail, remediation }, { cause: fault })
+}
 
 async function writeNew(path: string, source: string): Promise<void> {
   try {

@@ -26,15 +26,21 @@ export function subjectFor(table: string): string {
   return reservedWords.has(subject) ? `${subject}_row` : subject
 }
 
+/** Words that are their own plural. */
+const unchanging = /(series|species|news)$/
+/** Plurals that only add an `s`, though they end like those that change. */
+const addsOnlyS = /(movie|cookie|calorie|zombie|rookie|selfie|hoodie|smoothie|cache|niche|tranche|(^|_)[dlpt]ie)s$/
+
 function singular(word: string): string {
   if (/(^|_)people$/.test(word)) return word.replace(/people$/, 'person')
-  if (/(ss|us|is|series|news|(^|_).s?)$/.test(word)) return word
-  if (/(ss|x|ch|sh|tus)es$/.test(word)) return word.slice(0, -2)
-  return word.replace(/(?<!mov|cook)ies$/, 'y').replace(/s$/, '')
+  if (unchanging.test(word) || /(ss|us|is|alias|(^|_).s?)$/.test(word)) return word
+  if (addsOnlyS.test(word)) return word.slice(0, -1)
+  if (/(ss|x|ch|sh|tus|alias|bonus|campus|(^|_)bus)es$/.test(word)) return word.slice(0, -2)
+  return word.replace(/ies$/, 'y').replace(/s$/, '')
 }
 
 export function plural(word: string): string {
-  if (/(series|news)$/.test(word)) return word
+  if (unchanging.test(word)) return word
   if (/(^|_)person$/.test(word)) return word.replace(/person$/, 'people')
   return /(s|x|ch|sh)$/.test(word) ? `${word}es` : `${word.replace(/([^aeiou])y$/, '$1ie')}s`
 }

@@ -18,6 +18,10 @@ const foreignKeys = (side: string): string => `ARRAY(SELECT json_build_object('n
   FROM pg_catalog.pg_constraint AS k WHERE contype = 'f' AND conparentid = 0 AND ${side} = c.oid ORDER BY conname)`
 const keyColumns = columnsOf('c.oid', '(indkey::int2[])[0:indnkeyatts - 1]')
 const uniqueIndexes = 'FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indisunique'
+const triggers = `SELECT FROM pg_catalog.pg_trigger WHERE NOT tgisinternal
+    AND tgrelid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)))`
+/** The bit of `tgtype` for UPDATE. */
+const onUpdate = 16
 
 /** Domains and arrays are unwrapped, down to the type that holds the value. */
 const columns = `ARRAY(SELECT json_build_object('name', attname, 'type', format_type(atttypid, atttypmod),
@@ -44,8 +48,7 @@ const shape = `json_build_object('schema', nspname, 'name', relname, 'isView', r
       FROM pg_catalog.pg_constraint WHERE conrelid = c.oid UNION ALL
     SELECT json_build_object('name', ${nameOf('indexrelid')} ->> 'name', 'columns', ${keyColumns}) ${uniqueIndexes}),
   'outgoing', ${foreignKeys('conrelid')}, 'incoming', ${foreignKeys('confrelid')},
-  'hasTriggers', EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE NOT tgisinternal
-    AND tgrelid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)))),
+  'hasTriggers', EXISTS (${triggers}), 'hasUpdateTriggers', EXISTS (${triggers} AND tgtype & ${onUpdate} <> 0),
   'partitions', ARRAY(SELECT ${nameOf('relid')} FROM pg_partition_tree(c.oid) WHERE level > 0),
   'hasRowSecurity', relrowsecurity, 'resolvesConflicts', false)`
 

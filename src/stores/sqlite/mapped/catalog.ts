@@ -110,6 +110,10 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
      WHERE type = 'table' AND "table" = ? COLLATE NOCASE`,
     name,
   )
+  const triggers = session.all(
+    "SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
+    name,
+  )
   return {
     name,
     isView: sort === 'view',
@@ -121,9 +125,8 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
     incoming: referring
       .flatMap(([from]) => foreignKeysOf(session, from as string, tables))
       .filter(({ to }) => to.name === name),
-    hasTriggers:
-      session.get("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", name) !==
-      undefined,
+    hasTriggers: triggers.length > 0,
+    hasUpdateTriggers: triggers.some(([sql]) => firesOnUpdate(tokensOf(String(sql)))),
     partitions: [],
     hasRowSecurity: false,
     resolvesConflicts: hasWord(tokens, 'CONFLICT'),
@@ -132,6 +135,10 @@ export function describeTable(session: Session, wanted: TableName): TableShape |
 
 const hasWord = (tokens: readonly string[], word: string): boolean =>
   tokens.some((token) => token.toUpperCase() === word)
+
+/** A trigger names its event before any statement of its body. */
+const firesOnUpdate = (tokens: readonly string[]): boolean =>
+  tokens.find((token) => /^(INSERT|UPDATE|DELETE)$/i.test(token))?.toUpperCase() === 'UPDATE'
 
 function definitionOf(session: Session, table: string): string[] {
   return tokensOf(
