@@ -193,3 +193,30 @@ test('a proposal file stores nothing, and loads only if it makes what it shows',
   const { proposal } = await data('proposal.load', { body: file })
   expect((await data('proposal.accept', proposal, ann)).affected).toEqual(file.ids)
 })
+
+test('a stale proposal names the record that moved, or the refusal that it now meets', async () => {
+  const { must, error } = await open(tasks)
+  await must([create('a'), create('b')])
+  const moved = await must(update('a', 1, { title: 'x' }), propose)
+  const orphan = await must(create('c', { parent: 'b' }), propose)
+  await must([update('a', 1, { title: 'y' }), remove('b', 1)])
+  expect((await error('proposal.accept', moved.proposal, ann)).message).toContain('the task "a" has been changed')
+  expect((await error('proposal.accept', orphan.proposal, ann)).message).toMatch(/refused with ref-missing: .*"b"/)
+})
+
+test("a stale proposal's refusal is only a code to a reviewer with another scope", async () => {
+  const files = defineCollection({
+    name: 'files',
+    subject: 'file',
+    schema: z.object({ owner: z.string(), parent: z.string().optional() }),
+    references: { parent: 'files' },
+    scope: ({ person }) => person !== 'bo' || { owner: 'bo' },
+  })
+  const { must, error } = await open(notebook({ collections: [notes, files], policy: { mayAccept: () => true } }))
+  await must({ kind: 'file.create', id: 'shared', record: { owner: 'bo' } })
+  const { proposal } = await must({ kind: 'file.delete', id: 'shared', expectedRevision: 1 }, propose)
+  await must({ kind: 'file.create', id: 'hidden', record: { owner: 'ann', parent: 'shared' } })
+  expect((await error('proposal.accept', proposal, ann)).message).toContain('hidden')
+  const failure = JSON.stringify(await error('proposal.accept', proposal, bo))
+  expect([failure.includes('record-in-use'), failure.includes('hidden')]).toEqual([true, false])
+})

@@ -126,3 +126,26 @@ test('an undo that is queued right behind its operation takes it back', async ()
   await Promise.all([applying, data('undo', undoing({ operation: sent.operationId }), ann)])
   expect(await all('tasks')).toEqual([])
 })
+
+test('an undo that names the last tx of its dry run is refused once the session has gone on', async () => {
+  const { must, data, error, all } = await open(tasks)
+  await must(create('a'), byAgent())
+  await must(create('b'), byAgent())
+  expect((await error('undo', undoing({ ofSession: 's-1', lastTx: 1 }), ann)).code).toBe('base-moved')
+  await data('undo', undoing({ ofSession: 's-1', lastTx: 2 }), ann)
+  expect(await all('tasks')).toEqual([])
+})
+
+test('what has been undone says so, until that undo is taken back', async () => {
+  const { must, data, error } = await open(tasks)
+  await must(create('a'), byAgent())
+  const { operation } = await must(update('a', 1, { title: 'x' }), byAgent())
+  const why = async (input: object) => (await error('undo', undoing(input), ann)).message
+  const first = undoing({ operation: operation.id })
+  await data('undo', first, ann)
+  expect(await why({ operation: operation.id })).toContain('It has been undone already')
+  expect(await why({ ofSession: 's-1' })).toContain('last change to the task "a" has been undone already')
+  await data('undo', undoing({ operation: first.operationId }), ann)
+  await must(update('a', 4, { title: 'y' }))
+  expect(await why({ operation: operation.id })).toContain('would lose that change')
+})

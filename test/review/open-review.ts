@@ -1,4 +1,4 @@
-import { defineApp, defineCollection, defineCommand, defineEffect } from 'waybill'
+import { type App, defineApp, defineCollection, defineCommand, defineEffect } from 'waybill'
 import * as z from 'zod'
 import { tasks } from '../../examples/tasks/app.ts'
 import { openLocal } from '../../src/app/local.ts'
@@ -25,7 +25,7 @@ const remind = defineCommand({
   },
 })
 
-const app = defineApp({
+const tasksApp = defineApp({
   name: 'tasks',
   version: '1.0.0',
   collections: [tasks, notes],
@@ -37,7 +37,7 @@ const app = defineApp({
 })
 
 /** The page on a store. This file does not import the test runner, so that it can be bundled. */
-export async function openReview(store: string, report: (fault: unknown) => void) {
+export async function openReview(store: string, report: (fault: unknown) => void, app: App = tasksApp) {
   const { service, engine } = await openLocal(app, actionTableOf(app['~model']), store, {
     now: () => Date.now(),
     report,

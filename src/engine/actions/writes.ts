@@ -199,7 +199,7 @@ export function commandAction(model: Model, command: Command, answer: Format): A
   }
 }
 
-export type UndoInput = Framing & { operation?: string; ofSession?: string; ofPerson?: string }
+export type UndoInput = Framing & { operation?: string; ofSession?: string; ofPerson?: string; lastTx?: number }
 
 export function undoAction(emits: readonly Format[]): Action<UndoInput> {
   return {
@@ -216,6 +216,7 @@ export function undoAction(emits: readonly Format[]): Action<UndoInput> {
         'operation?': text('The id of the operation to take back.'),
         'ofSession?': text('The agent session to take back, in place of one operation.'),
         'ofPerson?': text('Whose operation or session it was. The default is your own.'),
+        'lastTx?': shape.integer("The last tx in a dry run's undone. It is refused if the session has gone on since."),
         operationId: envelopeMembers.operationId,
         ...rest,
       })
@@ -224,7 +225,7 @@ export function undoAction(emits: readonly Format[]): Action<UndoInput> {
     positional: ['operation'],
     route: { method: 'POST', path: '/undo' },
     tool: 'undo',
-    async run({ operation, ofSession: session, ofPerson, ...input }, context) {
+    async run({ operation, ofSession: session, ofPerson, lastTx, ...input }, context) {
       if ((operation === undefined) === (session === undefined))
         throw new WaybillError('usage', 'Name one operation or one session to undo.')
       const command: UndoCommand = {
@@ -232,6 +233,7 @@ export function undoAction(emits: readonly Format[]): Action<UndoInput> {
         person: ofPerson ?? input.person ?? context.caller.person,
         operation,
         session,
+        lastTx,
       }
       return send(envelopeOf(input, [command as Json as JsonObject], context.caller), false, context, { undo: true })
     },

@@ -2,7 +2,7 @@ import { equal, type Json } from '../../json/value.ts'
 import { answerBatch, refuseWhole, targetOf } from '../../processor/answer.ts'
 import { type BatchResult, toChange } from '../../processor/batch.ts'
 import { askPolicy, checkPolicy } from '../../processor/policy.ts'
-import type { Answer } from '../../protocol/answer.ts'
+import type { Answer, Change } from '../../protocol/answer.ts'
 import { type Caller, isAgent, isGranted, mayActFor } from '../../protocol/caller.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import type { ProposalStatus, ProposalSummary } from '../../protocol/proposal.ts'
@@ -29,11 +29,12 @@ export function makes(batch: BatchResult, shown: Pick<ProposalBody, 'changes' | 
   return batch.ok && same(batch.changes.map(toChange), shown.changes) && same(batch.state.events, shown.events)
 }
 
-export function stale(why: string): Refusal {
+export function stale(why: string, more?: Parameters<typeof refusal>[3]): Refusal {
   return refusal(
     'proposal-stale',
     '',
     `The proposal cannot be accepted: ${why}. Propose it again from what is there now.`,
+    more,
   )
 }
 
@@ -97,7 +98,7 @@ export class Proposal {
     if (status !== 'open') return status
     if (this.expired) return 'expired'
     const reruns = (exactly || size <= mostRerunInList) && !(await this.writesTables())
-    const fresh = reruns ? await this.rerun().then((ran) => 'ok' in ran, unfit) : await this.untouched()
+    const fresh = reruns ? await this.rerun().then((ran) => 'ok' in ran, unfit) : !(await this.firstMoved())
     return fresh ? 'open' : 'stale'
   }
 
@@ -111,24 +112,44 @@ export class Proposal {
     return this.stored.expiresAt <= timeText(this.reading.time)
   }
 
-  private async untouched(): Promise<boolean> {
+  /** The first of its changes whose record is no longer as it shows. */
+  private async firstMoved(): Promise<Change | undefined> {
     const { model, source } = this.reading
     const { changes } = (await this.body()) as ProposalBody
-    const named = changes.flatMap(({ list, id, before }) => {
-      const collection = model.collections.get(list)
-      return collection ? [{ collection, id, before }] : []
+    const named = changes.flatMap((change) => {
+      const collection = model.collections.get(change.list)
+      return collection ? [{ collection, id: change.id, change }] : []
     })
     await source.prefetch(named)
-    for (const { collection, id, before } of named) {
+    for (const { collection, id, change } of named) {
       // The key of a new row may be the database's to choose again.
-      if (collection.table && !before) continue
-      if ((await source.get(collection, id))?.record?.[collection.guard] !== before?.[collection.guard]) return false
+      if (collection.table && !change.before) continue
+      if ((await source.get(collection, id))?.record?.[collection.guard] !== change.before?.[collection.guard])
+        return change
     }
-    return named.length === changes.length
+    return changes.find(({ list }) => !model.collections.has(list))
+  }
+
+  /** Whoever sees a proposal sees its records. A refusal's words are for the proposer's scope, and may name others. */
+  private whyStale(batch: BatchResult, proposer: Caller, moved: Change | undefined): Refusal {
+    const { model } = this.reading
+    const collection = moved && model.collections.get(moved.list)
+    if (moved && collection) {
+      const { list, id, before } = moved
+      const why = `the ${collection.subject} ${quoted(id)} has been ${before ? 'changed' : 'created'} since it was proposed`
+      return stale(why, { fix: { read: [{ list, id }] } })
+    }
+    const refused = batch.results.find((result) => !result.ok)
+    const [first] = refused?.refusals ?? []
+    if (!refused || !first) return stale('it would no longer make the changes that it shows')
+    const scope = scopeDigest(model, this.caller)
+    const seesAll = scope === undefined || scope === scopeDigest(model, proposer)
+    const words = seesAll ? `: ${first.message.replace(/\.$/, '')}` : ''
+    return stale(`its command ${refused.index} (${refused.kind}) is now refused with ${first.code}${words}`)
   }
 
   /** Runs the commands again on the present model, with their first time and ids, under the proposer's present rights. */
-  private async rerun(): Promise<BatchResult | Refusal> {
+  private async rerun(moved?: Change): Promise<BatchResult | Refusal> {
     const { model, source } = this.reading
     const body = (await this.body()) as ProposalBody
     const { caller, now, ids } = body
@@ -143,7 +164,7 @@ export class Proposal {
       logged: true,
       reuseIds: ids,
     })
-    if (!makes(batch, body)) return stale('it would no longer make the changes that it shows')
+    if (!makes(batch, body)) return this.whyStale(batch, caller, moved)
     return (await checkPolicy(batch)).length > 0 ? stale('the policy no longer allows it') : batch
   }
 
@@ -170,7 +191,7 @@ export class Proposal {
         ? stale('it was rejected')
         : this.expired
           ? stale(`it expired at ${expiresAt}`)
-          : await this.rerun()
+          : await this.rerun(await this.firstMoved())
     if (!('ok' in batch)) return { answer: named(refuseWhole({ mode: 'apply' }, true, [batch], target)) }
 
     const answer = named(answerBatch({ mode: 'apply' }, true, batch, target))

@@ -1,4 +1,3 @@
-import type { Collection } from '../../define/collection.ts'
 import { equal, type JsonObject } from '../../json/value.ts'
 import type { BatchState } from '../../processor/batch-state.ts'
 import { conform } from '../../processor/conform.ts'
@@ -12,20 +11,14 @@ import type { Reading } from '../reading.ts'
 import { changePages, previousOf } from '../records/history.ts'
 import { recordOfRow, type StoredState } from '../records/rows.ts'
 import { Sight } from '../sight.ts'
-import type { ChangeKey, ChangeRow, LogRow } from '../store.ts'
+import type { ChangeKey, LogRow } from '../store.ts'
 import { tablesOf } from '../tables/terms.ts'
+import { whyFinal } from './final.ts'
 import { proposals } from './proposal-records.ts'
+import { isUndo, leadsBack, type Span, type UndoResult, undoneSince } from './undone.ts'
 
 /** The one command of an undo: an operation or a session of `person`. */
-export type UndoCommand = { kind: 'undo'; person: string; operation?: string; session?: string }
-
-/** What the entries being undone did to one record. */
-interface Span {
-  collection: Collection
-  id: string
-  before: WireRecord | null
-  last: ChangeRow
-}
+export type UndoCommand = { kind: 'undo'; person: string; operation?: string; session?: string; lastTx?: number }
 
 /** Puts back every record that an operation or a session changed, unless that would lose another writer's work. */
 export async function runUndo(reading: Reading, sent: JsonObject, batch: BatchState): Promise<Ran> {
@@ -56,22 +49,30 @@ export async function runUndo(reading: Reading, sent: JsonObject, batch: BatchSt
   }))
   if ((await new Sight(reading, caller).changes(changes)).length < changes.length)
     return refuse('record-missing', missing)
-  if (details.some((detail) => detail.final)) {
-    return refuse(
-      'not-undoable',
-      'It emitted events, which cannot be called back, or not all of what it changed has been kept.',
-    )
+  const newest = (entries.at(-1) as LogRow).tx
+  if (command.lastTx !== undefined && command.lastTx !== newest) {
+    const message = `What would be undone ends at tx ${newest}, not ${command.lastTx}. Preview it again.`
+    return { refusals: [refusal('base-moved', '/lastTx', message)] }
   }
+  const final = entries.find((_, at) => details[at]?.final)
+  if (final) return refuse('not-undoable', await whyFinal(reading, final.tx))
 
   const tables = tablesOf(batch)
   await tables?.lock(spans)
   await batch.overlay.prefetch(spans)
-  const refusals = conflicts.map((span) => touched(span, pointer))
-  for (const span of spans) refusals.push(...(await restore(reading, batch, span, pointer)))
+  const moved = new Set(conflicts)
+  const unfit: Refusal[] = []
+  for (const span of spans) {
+    const state = ((await batch.overlay.get(span.collection, span.id)) ?? { revision: 0, record: null }) as StoredState
+    if (await isAsLeft(reading, span, state.change, state.record))
+      unfit.push(...(await restore(batch, span, state, pointer)))
+    else moved.add(span)
+  }
+  const refusals = [...(await conflictsOf(reading, entries, [...moved].slice(0, 20), pointer)), ...unfit]
   const rows = spans.filter(({ collection }) => collection.table)
   if (tables && refusals.length === 0) refusals.push(...(await tables.restore(batch, rows, pointer)))
   if (refusals.length > 0) return { refusals: refusals.slice(0, 20) }
-  return { result: { undone: entries.map(({ tx }) => tx) } }
+  return { result: { undone: entries.map(({ tx }) => tx) } satisfies UndoResult }
 }
 
 async function entriesOf(
@@ -114,23 +115,22 @@ async function spansOf(reading: Reading, entries: readonly LogRow[]): Promise<{ 
 /** Whether a record is as a span left it: nobody has written it since, or an undo has put it back. */
 async function isAsLeft(
   reading: Reading,
-  { collection, last }: Span,
+  span: Span,
   change: ChangeKey | null | undefined,
   record: WireRecord | null,
 ): Promise<boolean> {
-  if (collection.table) return recordOfRow(collection, last)?.hash === record?.hash
+  const { collection, last } = span
+  if (collection.table) return leadsBack(reading, span, change ?? undefined, record)
   if (change?.tx === last.tx) return true
   const entry = change && (await reading.entry(change.tx))
   const left = recordOfRow(collection, last)
   const same = left && record ? equal(fieldsOf(collection, left), fieldsOf(collection, record)) : left === record
-  return same && !!entry && detailOf(entry).type === 'undo'
+  return same && !!entry && isUndo(entry)
 }
 
 /** A row of an existing table is only checked here. It is written once every record has passed. */
-async function restore(reading: Reading, batch: BatchState, span: Span, pointer: string): Promise<Refusal[]> {
+async function restore(batch: BatchState, span: Span, state: StoredState, pointer: string): Promise<Refusal[]> {
   const { collection, id, before } = span
-  const state = ((await batch.overlay.get(collection, id)) ?? { revision: 0, record: null }) as StoredState
-  if (!(await isAsLeft(reading, span, state.change, state.record))) return [touched(span, pointer)]
   const unfit =
     before && !collection.table
       ? (await conform({}, { schema: collection.schema, patches: fieldsOf(collection, before) })).refusals
@@ -150,7 +150,26 @@ async function restore(reading: Reading, batch: BatchState, span: Span, pointer:
   return []
 }
 
-function touched({ collection, id }: Span, pointer: string): Refusal {
-  const message = `The ${collection.subject} ${quoted(id)} has been changed since, and undoing would lose that change.`
+/** The refusals for records that are not as they were left. What has been undone already is told apart from later work. */
+async function conflictsOf(
+  reading: Reading,
+  entries: readonly LogRow[],
+  spans: readonly Span[],
+  pointer: string,
+): Promise<Refusal[]> {
+  const refusals: Refusal[] = []
+  for (const span of spans) {
+    const undone = await undoneSince(reading, span)
+    if (entries.every(({ tx }) => undone.has(tx))) return [conflict(span, pointer, 'It has been undone already.')]
+    const named = `${span.collection.subject} ${quoted(span.id)}`
+    const message = undone.has(span.last.tx)
+      ? `Its last change to the ${named} has been undone already. Undo any other operations one by one, newest first.`
+      : `The ${named} has been changed since, and undoing would lose that change.`
+    refusals.push(conflict(span, pointer, message))
+  }
+  return refusals
+}
+
+function conflict({ collection, id }: Span, pointer: string, message: string): Refusal {
   return refusal(`${collection.guard}-conflict`, pointer, message, { fix: { read: [{ list: collection.name, id }] } })
 }

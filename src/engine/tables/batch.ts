@@ -257,8 +257,7 @@ export class TableBatch implements WriteThrough {
 }
 
 function isWholly(table: Table, row: Row): boolean {
-  const shown = table.shape.columns.every((column) => column.filled === 'computed' || table.columns.includes(column))
-  return shown && table.columns.every((column) => roundTrips(column, table.cellOf(row, column)))
+  return table.unmapped.length === 0 && table.columns.every((column) => roundTrips(column, table.cellOf(row, column)))
 }
 
 /** A result that is a row takes its last state. One that only quotes its hash takes the new hash. */

@@ -66,6 +66,11 @@ export class Table {
     this.assertSound()
   }
 
+  /** The columns whose values a record does not hold, and the database could not make again. */
+  get unmapped(): Column[] {
+    return this.shape.columns.filter((column) => column.filled !== 'computed' && !this.columns.includes(column))
+  }
+
   fieldOf(column: string | undefined): MappedField | undefined {
     return this.fields.find((field) => field.column.name === column)
   }

@@ -20,17 +20,18 @@ export function mayUndo(visit: Visit, person: string, reviewer?: string): boolea
   return theirs && visit.may('undo') && isGranted(caller, 'propose', 'undo')
 }
 
-function send(visit: Visit, mode: string, operationId: string): Promise<Outcome> {
+function send(visit: Visit, mode: string, operationId: string, lastTx?: number): Promise<Outcome> {
   const { person, operation, session, intent } = visit.given
-  return visit.attempt('undo', { ofPerson: person, operation, ofSession: session, operationId, mode, intent })
+  return visit.attempt('undo', { ofPerson: person, operation, ofSession: session, lastTx, operationId, mode, intent })
 }
 
 interface Preview {
   answer: Answer
   /** How it can go ahead, if it can. The policy may hold an undo for review, and a credential may only propose. */
   mode?: 'apply' | 'propose'
-  /** Names the changes that are shown. */
+  /** Names what would be undone, and the records as they are. What a trigger would write differs in every run. */
   digest: string
+  lastTx?: number
 }
 
 async function preview(visit: Visit): Promise<Preview> {
@@ -39,7 +40,15 @@ async function preview(visit: Visit): Promise<Preview> {
   const held = !outcome.ok && outcome.error.code === 'mode-not-allowed'
   const direct = answer.ok && isGranted(visit.caller, 'write', 'undo')
   const mode = direct ? 'apply' : answer.ok || held ? 'propose' : undefined
-  return { answer, mode, digest: digestOf([mode ?? null, answer.changes ?? []]) }
+  const [result] = answer.results
+  const { undone } = result?.ok ? (result.result as { undone: number[] }) : { undone: [] }
+  const guards = (answer.changes ?? []).map(({ list, id, before }) => [
+    list,
+    id,
+    before?.hash ?? null,
+    before?.revision ?? null,
+  ])
+  return { answer, mode, digest: digestOf([mode ?? null, undone, guards]), lastTx: undone.at(-1) }
 }
 
 /** The dry run. Nothing in it is live: what a person confirms is what they read. */
@@ -83,8 +92,10 @@ export async function undo(visit: Visit): Promise<string> {
   if (earlier.ok) return resultOf(earlier.data as OperationSummary)
 
   const now = await preview(visit)
-  if (!now.mode || now.digest !== digest) return href('undo', { person, operation, session, moved: 1 })
-  const outcome = await send(visit, now.mode, operationId)
+  const again = href('undo', { person, operation, session, moved: 1 })
+  if (!now.mode || now.digest !== digest) return again
+  const outcome = await send(visit, now.mode, operationId, now.lastTx)
+  if (!outcome.ok && /^(base-moved|(revision|hash)-conflict)$/.test(outcome.error.code)) return again
   return resultOf({ proposal: dataOf<Answer>(outcome).proposal, tx: outcome.ok ? outcome.tx : undefined })
 }
 
