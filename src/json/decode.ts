@@ -1,6 +1,6 @@
 import { parseJson } from './parse.ts'
 import { toPointer } from './pointer.ts'
-import { admits, alternatives, alternativesFor, childSchemas, type JsonSchema, typeOf } from './schema.ts'
+import { admits, alternatives, alternativesFor, childSchemas, choicesOf, type JsonSchema, typeOf } from './schema.ts'
 import { isObject, type Json, type JsonObject, setMember } from './value.ts'
 
 /**
@@ -14,6 +14,20 @@ export function decodeString(text: string, schemas: readonly JsonSchema[], root:
   if (parsed.flaw || parsed.value === null) return text
   const type = typeOf(parsed.value)
   return options.some((option) => admits(option, type === 'number' ? 'integer' : type)) ? parsed.value : text
+}
+
+/** Whether some plain alternatives take any JSON, so that they cannot tell what a text stands for. */
+export function takesAnyJson(options: readonly JsonSchema[]): boolean {
+  const types = ['string', 'number', 'array', 'object'] as const
+  return types.every((type) => options.some((option) => admits(option, type)))
+}
+
+/** What the text `null` can stand for under some plain alternatives, where a person typed it. */
+export function meaningOfNull(options: readonly JsonSchema[]): 'null' | 'text' | 'either' {
+  if (!options.some((option) => admits(option, 'null'))) return 'text'
+  const takesText = (option: JsonSchema): boolean =>
+    admits(option, 'string') && (choicesOf(option)?.includes('null') ?? true)
+  return options.some(takesText) ? 'either' : 'null'
 }
 
 /** Decodes strings at every depth, for flags, query strings and tool arguments, and lists where it did. */

@@ -1,4 +1,4 @@
-import { decodeStrings } from '../../json/decode.ts'
+import { decodeStrings, meaningOfNull } from '../../json/decode.ts'
 import { parseJson } from '../../json/parse.ts'
 import { admits, alternatives, childSchemas, type JsonSchema } from '../../json/schema.ts'
 import { isObject, type Json, type JsonObject, member, setMember } from '../../json/value.ts'
@@ -39,6 +39,7 @@ function place(
   const present = member(into, key)
   const equals = text.indexOf('=')
 
+  if (key === 'where' && deeper.length === 0 && parents[0] === root && !takes('string')) assertNoComparison(text)
   if (deeper.length === 0 && !takes('string') && takes('object') && equals > 0 && !/^\s*\{/.test(text)) {
     place(into, [key, ...stepsOf(text.slice(0, equals))], text.slice(equals + 1), parents, root, name)
   } else if (deeper.length > 0) {
@@ -48,9 +49,27 @@ function place(
     place(inner, deeper, text, options, root, name)
   } else if (takes('array') && !takes('string') && !takes('object')) {
     const items = Array.isArray(present) ? present : []
-    setMember(into, key, items.concat(listIn(text)))
-  } else if (present === undefined) setMember(into, key, text)
+    const element = childSchemas(
+      options.filter((option) => admits(option, 'array')),
+      0,
+    ).flatMap((schema) => alternatives(schema, root))
+    setMember(into, key, items.concat(isNull(text, element) ? [null] : listIn(text)))
+  } else if (present === undefined) setMember(into, key, isNull(text, options) ? null : text)
   else throw givenTwice(name)
+}
+
+function isNull(text: string, options: readonly JsonSchema[]): boolean {
+  return text === 'null' && meaningOfNull(options) === 'null'
+}
+
+const comparisons = { '!=': 'ne', '>=': 'gte', '<=': 'lte', '>': 'gt', '<': 'lt', '~': 'contains' }
+
+/** The CLI's `--where` takes these signs, so people try them here. */
+function assertNoComparison(text: string): void {
+  const [, field, sign, value] = /^([^=!<>~{]+)(!=|>=|<=|>|<|~)(.*)$/s.exec(text) ?? []
+  if (!field) return
+  const meant = `where[${field.trim()}][${comparisons[sign as keyof typeof comparisons]}]=${value}`
+  throw new WaybillError('usage', `A query string takes no "${sign}" in a condition. Write ${quoted(meant)}.`)
 }
 
 function listIn(text: string): Json[] {

@@ -1,4 +1,5 @@
-import { decodeString } from '../../json/decode.ts'
+import { decodeString, takesAnyJson } from '../../json/decode.ts'
+import { parseJson } from '../../json/parse.ts'
 import { toPointer } from '../../json/pointer.ts'
 import {
   admits,
@@ -16,6 +17,10 @@ import type { Refusal } from '../../protocol/refusal.ts'
 export class Interpretation {
   /** What each string was taken for. */
   readonly decoded = new Map<string, Json>()
+  /** The strings that hold an object or an array where any JSON is taken, and so stayed strings. */
+  readonly #kept = new Set<string>()
+  /** The ids that came as integers. */
+  readonly #numbered = new Set<string>()
   /** For each `null` that was put into a patch, the element of `clear` that asked for it. */
   readonly cleared = new Map<string, string>()
   /** Why the call must not go on. */
@@ -29,8 +34,14 @@ export class Interpretation {
     const path: (string | number)[] = []
     const visit = (given: Json, schemas: JsonSchema[]): Json => {
       if (schemas.length === 0) return given
+      if (path.length === 1 && path[0] === 'id' && isIntegerForText(given, schemas, root)) {
+        this.#numbered.add(`${at}/id`)
+        return String(given)
+      }
       const value = typeof given === 'string' ? decodeString(given, schemas, root) : given
       if (value !== given) this.decoded.set(at + toPointer(path), value)
+      if (typeof value === 'string' && /^\s*[{[]/.test(value))
+        this.#noteJsonText(value, at + toPointer(path), schemas, root)
       if (typeof value !== 'object' || value === null) return value
 
       const options = alternativesFor(value, schemas, root)
@@ -52,18 +63,46 @@ export class Interpretation {
     return visit(sent, [root]) as JsonObject
   }
 
+  /** A place is read first under the open schema of what holds it, and last under its own, which decides. */
+  #noteJsonText(text: string, pointer: string, schemas: JsonSchema[], root: JsonSchema): void {
+    const open = takesAnyJson(schemas.flatMap((schema) => alternatives(schema, root)))
+    if (open && !parseJson(text).flaw) this.#kept.add(pointer)
+    else this.#kept.delete(pointer)
+  }
+
   warnings(): Warning[] {
-    if (this.decoded.size === 0) return []
-    const places = [...this.decoded.keys()]
-    const listed = `${places.slice(0, 10).join(', ')}${places.length > 10 ? ', …' : ''}`
     return [
-      {
+      ...warningAt([...this.decoded.keys()], {
         rule_name: 'string-decoded',
-        message: `A string was sent where the schema takes none, and was read as JSON: ${listed}.`,
+        message: 'A string was sent where the schema takes none, and was read as JSON',
         suggested_remediation: 'Send objects, arrays, numbers and booleans without quotes.',
-      },
+      }),
+      ...warningAt(
+        [...this.#kept].filter((pointer) => !this.decoded.has(pointer)),
+        {
+          rule_name: 'string-kept',
+          message: 'A string that holds JSON was sent where any value is taken, and stayed a string',
+          suggested_remediation: 'If an object or an array was meant, send it without quotes.',
+        },
+      ),
+      ...warningAt([...this.#numbered], {
+        rule_name: 'id-as-text',
+        message: 'An integer was sent for an id, and was read as its text',
+        suggested_remediation: 'Send an id as a string.',
+      }),
     ]
   }
+}
+
+function warningAt(places: readonly string[], warning: Warning): Warning[] {
+  const listed = `${places.slice(0, 10).join(', ')}${places.length > 10 ? ', …' : ''}`
+  return places.length > 0 ? [{ ...warning, message: `${warning.message}: ${listed}.` }] : []
+}
+
+function isIntegerForText(given: Json, schemas: JsonSchema[], root: JsonSchema): boolean {
+  if (!Number.isSafeInteger(given)) return false
+  const options = schemas.flatMap((schema) => alternatives(schema, root))
+  return options.some((option) => admits(option, 'string')) && !options.some((option) => admits(option, 'integer'))
 }
 
 /** `options` are the alternatives of `schemas` that the object is meant for. */

@@ -1,10 +1,10 @@
-import { alternatives, type JsonSchema, placedAt, propertiesOf } from '../../../json/schema.ts'
+import { admits, alternatives, type JsonSchema, placedAt, propertiesOf } from '../../../json/schema.ts'
 import { shape } from '../../../json/shapes.ts'
 import { isObject, type Json, type JsonObject, member, setMember } from '../../../json/value.ts'
 import { WaybillError } from '../../../protocol/failure.ts'
 import { quoted } from '../../../protocol/refusal.ts'
-import { elementsOf } from '../arguments.ts'
-import { flagName, kindOf, outputFlags } from '../flags.ts'
+import { flagName, outputFlags } from '../flags.ts'
+import { isListOfAnyJson, type Place, placeAt, valueOfFlag, valueOfText } from './field-text.ts'
 
 /** The members of an object, as a command line gives them. */
 export interface Fields {
@@ -31,6 +31,15 @@ export const setFlag = (): Record<string, JsonSchema> => ({
   'set?': shape.array(shape.string(), 'FIELD=VALUE, for any field, and for a part of one as a.b=VALUE.'),
 })
 
+export const clearFlag = (description: string): Record<string, JsonSchema> => ({
+  'clear?': shape.array(shape.string(), description),
+})
+
+export function nullableIn({ all, root }: Fields): string[] {
+  const takesNull = (schema: JsonSchema): boolean => alternatives(schema, root).some((each) => admits(each, 'null'))
+  return [...all].flatMap(([name, schema]) => (takesNull(schema) ? name : []))
+}
+
 export function fieldsOf(schema: JsonSchema, { within, omit = [], taken, positional = [] }: FieldsOptions): Fields {
   const whole = placedAt(schema, '/$defs/sent')
   const root = { $defs: { sent: whole } }
@@ -51,7 +60,7 @@ export function inputWith(
   after: Record<string, JsonSchema>,
 ): JsonSchema {
   const [first, last] = [shape.object(before), shape.object(after)]
-  const fields = Object.fromEntries(flagged.map((name) => [name, all.get(name) as JsonSchema]))
+  const fields = Object.fromEntries(flagged.map((name) => [name, flagSchema(name, all.get(name) as JsonSchema, root)]))
   const properties = { ...first.properties, ...fields, ...last.properties }
   return {
     type: 'object',
@@ -61,21 +70,25 @@ export function inputWith(
   }
 }
 
+/** A list of any JSON is one text, since as elements `1` and `["1"]` could not be told apart. */
+function flagSchema(name: string, schema: JsonSchema, root: JsonSchema): JsonSchema {
+  return isListOfAnyJson(placeAt([name], schema, root))
+    ? { description: schema.description ?? 'A JSON array.' }
+    : schema
+}
+
 /** The fields that were given by their flags, by `--set` and by `--clear`. A cleared field is null. */
 export function valuesOf(fields: Fields, input: JsonObject, cleared: readonly string[] = []): JsonObject {
   const values: JsonObject = {}
+  const place = (path: string[]): Place => placeAt(path, fields.all.get(path[0] as string), fields.root)
   for (const name of fields.flagged) {
-    if (Object.hasOwn(input, name)) setMember(values, name, input[name] as Json)
+    if (Object.hasOwn(input, name)) setMember(values, name, valueOfFlag(input[name] as Json, place([name])))
   }
   for (const assignment of (input.set ?? []) as string[]) {
     const at = String(assignment).indexOf('=')
     if (at < 1) throw new WaybillError('usage', `--set takes FIELD=VALUE, not ${quoted(String(assignment))}.`)
     const path = pathOf(fields, assignment.slice(0, at))
-    put(
-      values,
-      path,
-      path.length === 1 ? listed(fields, path[0] as string, assignment.slice(at + 1)) : assignment.slice(at + 1),
-    )
+    put(values, path, valueOfText(assignment.slice(at + 1), place(path)))
   }
   for (const name of cleared) put(values, pathOf(fields, String(name)), null)
   return values
@@ -89,11 +102,6 @@ export function fieldNamed(known: ReadonlyMap<string, unknown>, name: string): s
 function pathOf({ all }: Fields, name: string): string[] {
   const [first = '', ...rest] = all.has(name) ? [name] : name.split('.')
   return [fieldNamed(all, first), ...rest]
-}
-
-function listed({ all, root }: Fields, name: string, text: string): Json {
-  const schema = all.get(name)
-  return schema && kindOf(schema, root) === 'list' ? elementsOf(text, schema, root) : text
 }
 
 function put(values: JsonObject, path: readonly string[], value: Json): void {

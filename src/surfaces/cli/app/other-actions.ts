@@ -7,7 +7,7 @@ import { WaybillError } from '../../../protocol/failure.ts'
 import { type CliCommand, uncheckedInput } from '../command.ts'
 import { actionCommand } from './action-command.ts'
 import type { Application } from './application.ts'
-import { type Fields, fieldsOf, inputWith, setFlag, valuesOf } from './fields.ts'
+import { clearFlag, type Fields, fieldsOf, inputWith, nullableIn, setFlag, valuesOf } from './fields.ts'
 import { openSource, readJson } from './files.ts'
 import { framingOf, operationFlags } from './framing.ts'
 import { globalNames } from './globals.ts'
@@ -26,14 +26,25 @@ export function plainCommand(app: Application, action: ActionDescription): CliCo
   const overrides = Object.hasOwn(ownIdentity, name) ? ownIdentity[name] : undefined
   const fields = (): Fields =>
     fieldsOf(action.input(), { taken: globalNames.filter((each) => !overrides?.includes(each)), positional })
-  const flagsOf = (all: Fields): JsonSchema => inputWith(all, {}, all.flagged.length < all.all.size ? setFlag() : {})
+  const clears = (all: Fields): boolean => !all.all.has('clear') && nullableIn(all).length > 0
+  const flagsOf = (all: Fields): JsonSchema =>
+    inputWith(
+      all,
+      {},
+      {
+        ...((all.flagged.length < all.all.size || clears(all)) && setFlag()),
+        ...(clears(all) && clearFlag('A member to give as null.')),
+      },
+    )
   return actionCommand(app, action, {
     input: uncheckedInput(() => flagsOf(fields())),
     positional,
     overrides,
     ...(name === 'export' && { text: ({ data }) => JSON.stringify(data) }),
     async run({ input, call }) {
-      const sent = decodeStrings(valuesOf(fields(), input), action.input()).value as JsonObject
+      const all = fields()
+      const cleared = clears(all) ? (input.clear as string[] | undefined) : undefined
+      const sent = decodeStrings(valuesOf(all, input, cleared), action.input()).value as JsonObject
       return withNextPage(await call(sent), app.name, action, input)
     },
   })

@@ -5,10 +5,13 @@ import { shape } from '../../../json/shapes.ts'
 import type { Json, JsonObject } from '../../../json/value.ts'
 import type { ActionDescription, CommandDescription } from '../../../protocol/action.ts'
 import { DefinitionError, WaybillError } from '../../../protocol/failure.ts'
+import type { Outcome } from '../../../protocol/outcome.ts'
+import { quoted } from '../../../protocol/refusal.ts'
+import { commandLine } from '../../../protocol/shell.ts'
 import { type CliCommand, uncheckedInput } from '../command.ts'
 import { actionCommand } from './action-command.ts'
 import type { Application } from './application.ts'
-import { type Fields, fieldsOf, inputWith, setFlag, valuesOf } from './fields.ts'
+import { clearFlag, type Fields, fieldsOf, inputWith, nullableIn, setFlag, valuesOf } from './fields.ts'
 import {
   baseFlags,
   envelopeFlagsIn,
@@ -48,9 +51,20 @@ export function verbCommand(app: Application, verb: Verb): CliCommand {
     positional: [...(takesId(verb) ? ['id'] : []), ...(verb.positional ?? [])],
     async run(run) {
       const commands = commandsOf(verb, layout(), run.input)
-      return run.call({ commands, ...(run.input.unguarded ? bare(run.input) : framingOf(run)) })
+      const outcome = await run.call({ commands, ...(run.input.unguarded ? bare(run.input) : framingOf(run)) })
+      return withNullAdvice(outcome, layout().fields, run.input)
     },
   })
+}
+
+/** A field that may be null must still be given, and its flag does not show how. */
+function withNullAdvice(outcome: Outcome, fields: Fields, input: JsonObject): Outcome {
+  if (outcome.ok || outcome.error.code !== 'schema-invalid') return outcome
+  const values = valuesOf(fields, input, input.clear as string[] | undefined)
+  const omitted = nullableIn(fields).filter((name) => fields.required.includes(name) && !Object.hasOwn(values, name))
+  if (omitted.length === 0) return outcome
+  const flags = omitted.map((name) => commandLine('--clear', name)).join(' ')
+  return { ...outcome, error: { ...outcome.error, message: `${outcome.error.message} To give null, add ${flags}.` } }
 }
 
 function takesId({ collection, command }: Verb): boolean {
@@ -77,9 +91,9 @@ function layoutOf(verb: Verb): Layout {
   const fields = fieldsOf(whole, { within, omit: within ? [] : frame, taken, positional: verb.positional })
   const editing = {
     ...((within || fields.all.size > 0) && setFlag()),
-    ...((builtIn ? builtIn === 'update' : fields.all.size > 0) && {
-      'clear?': shape.array(shape.string(), builtIn ? 'A field to remove.' : 'A member to give as null.'),
-    }),
+    ...(builtIn === 'update' && clearFlag('A field to remove.')),
+    ...(within === 'record' && nullableIn(fields).length > 0 && clearFlag('A field to give as null.')),
+    ...(!builtIn && fields.all.size > 0 && clearFlag('A member to give as null.')),
   }
   const schema = inputWith(fields, { ...(takesId(verb) && { id: idsOf(verb) }), ...before }, { ...editing, ...flags })
   return { fields, frame, schema }
@@ -117,12 +131,19 @@ function expectationOf(name: string, given: Json): Json {
 }
 
 /** An id may itself hold an @, so it is taken whole wherever the precondition is settled in another way. */
-function targetsOf({ command: { precondition = '' } }: Verb, input: JsonObject): JsonObject[] {
+function targetsOf({ collection, command: { precondition = '' } }: Verb, input: JsonObject): JsonObject[] {
   const words = [input.id].flat() as string[]
   if (words.length === 0) throw new WaybillError('usage', 'No id came on stdin, so nothing was sent.')
   const ending = input.unguarded || Object.hasOwn(input, precondition) ? undefined : guardEndings[precondition]
   return words.map((word): JsonObject => {
     const [, id, expected] = ending?.exec(word) ?? []
+    if (ending && !expected && precondition === 'expectedHash' && guardEndings.expectedRevision?.test(word)) {
+      const advice = `Write ID@HASH, with the hash that "${collection?.subject} show ID" gives.`
+      throw new WaybillError(
+        'usage',
+        `${quoted(word)} ends in a revision, and ${collection?.name} have none. ${advice}`,
+      )
+    }
     return id && expected ? { id, [precondition]: expectationOf(precondition, expected) } : { id: word }
   })
 }
