@@ -1,19 +1,17 @@
-import { randomUUID } from 'node:crypto'
 import { shape } from '../json/shapes.ts'
 import type { JsonObject } from '../json/value.ts'
-import { type Caller, defaultWorkspace } from '../protocol/caller.ts'
 import { WaybillError } from '../protocol/failure.ts'
 import { plainSchema } from '../protocol/schema.ts'
 import { carrying } from '../surfaces/cli/app/advice.ts'
-import type { Application, Connection } from '../surfaces/cli/app/application.ts'
-import { callerOf, type Globals, writerOf } from '../surfaces/cli/app/globals.ts'
+import type { Application } from '../surfaces/cli/app/application.ts'
+import { callerOf } from '../surfaces/cli/app/globals.ts'
 import type { CliCommand } from '../surfaces/cli/command.ts'
 import type { App } from './app.ts'
 import type { NamedStore } from './cli-store.ts'
 
 /** The commands that run another surface. Each loads its code only when it runs. */
 export function serverCommands(app: App, application: Application<NamedStore>): CliCommand[] {
-  return [serveCommand(app, application), mcpCommand(application)].map((command) => ({
+  return [serveCommand(app, application), mcpCommand(app, application)].map((command) => ({
     ...command,
     group: 'Servers',
     peopleOnly: true,
@@ -50,23 +48,16 @@ function serveCommand(app: App, application: Application<NamedStore>): CliComman
   }
 }
 
-function mcpCommand(application: Application): CliCommand {
+function mcpCommand(app: App, application: Application<NamedStore>): CliCommand {
   return {
     name: 'mcp',
     description: 'Serve MCP on stdin and stdout, for one person.',
     async run(context) {
-      const connection = await application.connect(context)
-      const caller = await mcpCaller(context.globals, connection)
+      const { mcpAccess } = await import('./mcp-access.ts')
+      const { caller, call } = await mcpAccess(app, await application.connect(context), context)
       const { serveStdio } = await import('../surfaces/mcp/stdio.ts')
       const streams = { input: context.process.stdin, output: context.rawOutput() }
-      await serveStdio({ ...application, call: connection.call }, caller, streams, context.signal)
+      await serveStdio({ ...application, call }, caller, streams, context.signal)
     },
   }
-}
-
-/** It is not trusted, so no tool call can name another person. A session made up here enters no envelope. */
-async function mcpCaller(globals: Globals, connection: Connection): Promise<Caller> {
-  const { workspace = defaultWorkspace, session = randomUUID() } = globals
-  const by = await writerOf(globals.agent === undefined ? { ...globals, session: undefined } : globals, connection)
-  return { ...by, workspace, session, client: 'mcp', surface: 'mcp' }
 }

@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-import { afterAll, expect, test } from 'vitest'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
 import tasks from '../../examples/tasks/app.ts'
 import { bundle } from '../support/process.ts'
-import { envelope, manyTasks, userOfApp } from './shell.ts'
+import { envelope, manyTasks, userOfApp, userOfProgram } from './shell.ts'
 
 const program = await bundle('examples/tasks/main.ts')
 const owner = userOfApp(tasks)
@@ -76,6 +76,37 @@ test.each([
   })
   expect((await call('operation_show', { id: `bobs-${id}`, person: 'bob' })).data.code).toBe('record-missing')
   await client.close()
+})
+
+async function mcpClient(path: string, cwd: string, env: Record<string, string>) {
+  const client = new Client({ name: 'test', version: '1.0.0' })
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [path, 'mcp'], cwd, env }))
+  onTestFinished(() => client.close())
+  return client
+}
+
+test.each([
+  ['a file', {}],
+  ['a host', env],
+])("mcp on %s lists only the tools of its token's grants", async (_, env) => {
+  const { token } = await owner.data('token create --person ada --grant task.claim')
+  const { tools } = await (await mcpClient(program, owner.folder, { ...env, TASKS_TOKEN: token })).listTools()
+  expect(tools.map(({ name }) => name).sort()).toEqual(['apply', 'task_claim'])
+})
+
+test('mcp on a file has the claims of its token, until that is revoked', async () => {
+  const scoped = await bundle('test/cli/scoped-main.ts')
+  const { data, text, folder } = userOfProgram(scoped)
+  for (const team of ['red', 'blue']) await data(`note create --id ${team} --team ${team}`)
+  const { token, id } = await data('token create --person ada --claims {"team":"red"}')
+  const env = { NOTES_TOKEN: token }
+  const client = await mcpClient(scoped, folder, env)
+  const list = async () => (await client.callTool({ name: 'note_list', arguments: {} })).structuredContent
+  expect(await list()).toMatchObject({ data: { items: [{ id: 'red' }] } })
+  expect((await text('mcp --person bob', { env })).stderr).toContain('decides the person')
+  await data(`token revoke ${id}`)
+  expect(await list()).toMatchObject({ data: { code: 'unauthenticated' } })
+  expect((await text('mcp', { env })).stderr).toContain('NOTES_TOKEN')
 })
 
 test('serve drains on SIGTERM', async () => {
