@@ -20,9 +20,30 @@ type Collections<A extends TypedApp> = Of<Of<A>['collection']>
 
 export type Without<T, Keys> = T extends unknown ? { [Key in keyof T as Exclude<Key, Keys>]: T[Key] } : never
 
-type Guard<Row, Absent = never> = Row extends { revision: number }
-  ? { expectedRevision: number | Absent }
-  : { expectedHash: string | Absent }
+/** The compiler lets a function return members that its type does not have. This refuses them, at every depth. */
+export type NoOtherMembers<Given, Shape> = [Given] extends [Within<Given, Shape>]
+  ? unknown
+  : 'It gives a member that the command does not have. Check the spelling.'
+
+type Within<Given, Shape> = unknown extends Shape
+  ? unknown
+  : Given extends readonly (infer Element)[]
+    ? readonly Within<Element, MemberOf<Shape, number>>[]
+    : Given extends object
+      ? {
+          [Key in keyof Given]: [MemberOf<Shape, Key>] extends [never]
+            ? never
+            : Within<Given[Key], MemberOf<Shape, Key>>
+        }
+      : Given
+
+type MemberOf<Shape, Key> = Shape extends object ? (Key extends keyof Shape ? Shape[Key] : never) : never
+
+/** A table may have a column named `revision`, and any other collection a field named `hash`. */
+type Guard<C extends CollectionTypes, Absent = never> =
+  'hash' extends Exclude<keyof C['record'], keyof C['input']>
+    ? { expectedHash: string | Absent }
+    : { expectedRevision: number | Absent }
 
 type BuiltIn<Kind, Members, Result> = Kind extends string
   ? { kind: Kind; members: Members; result: Result; refusals: never }
@@ -34,9 +55,9 @@ type Whole<C extends CollectionTypes> = { record: Fields<C>; expectedHostRevisio
 type BuiltIns<C> = C extends CollectionTypes
   ?
       | BuiltIn<C['kinds']['create'], { id?: string } & Whole<C>, C['record']>
-      | BuiltIn<C['kinds']['update'], { id: string; patch: Patch<Fields<C>> } & Guard<C['record']>, C['record']>
-      | BuiltIn<C['kinds']['upsert'], { id: string } & Whole<C> & Guard<C['record'], null>, C['record']>
-      | BuiltIn<C['kinds']['delete'], { id: string } & Guard<C['record']>, { id: string; deleted: true }>
+      | BuiltIn<C['kinds']['update'], { id: string; patch: Patch<Fields<C>> } & Guard<C>, C['record']>
+      | BuiltIn<C['kinds']['upsert'], { id: string } & Whole<C> & Guard<C, null>, C['record']>
+      | BuiltIn<C['kinds']['delete'], { id: string } & Guard<C>, { id: string; deleted: true }>
   : never
 
 /** A code with a specification's rule goes out with no prefix, which the types of a definition do not tell apart. */

@@ -56,9 +56,13 @@ export function clientOver<A extends TypedApp>(transport: Transport): Client<A> 
         const shown = await transport.call(`${subject}.show`, { id }, options.signal)
         if (!shown.ok) return writtenOf(shown, operationId)
         const record = shown.data as WireRecord
-        const guard = 'revision' in record ? { expectedRevision: record.revision } : { expectedHash: record.hash }
-        const commands = [{ ...((await make(record)) as object), id, ...guard }]
-        const written = await write(kind, { commands }, { ...options, operationId })
+        // The guard comes first. After it, a table may have a column named `revision`, and any other record a `hash`.
+        const guard =
+          Object.keys(record).find((key) => key === 'revision' || key === 'hash') === 'hash'
+            ? { expectedHash: record.hash }
+            : { expectedRevision: record.revision }
+        const command = { ...((await make(record)) as object), id, ...guard }
+        const written = await write(kind, { commands: [command] }, { ...options, operationId })
         if (written.ok || !conflicts.includes(written.code) || tries >= attempts) return written
         if (!(await pause(jittered(firstConflictWaitMs, tries - 1), options.signal))) return written
       }

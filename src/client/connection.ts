@@ -33,8 +33,8 @@ export interface Ask {
 /** What one try came to. */
 export interface Try {
   outcome: Outcome
-  /** `unsent`: it did nothing, and may be sent again. `unknown`: it may have landed. */
-  again?: 'unsent' | 'unknown'
+  /** `unsent`: it did nothing. `unserved`: this host has no store now, and another may. `unknown`: it may have landed. */
+  again?: 'unsent' | 'unserved' | 'unknown'
   waitMs?: number
 }
 
@@ -62,7 +62,7 @@ export class Connection {
     for (let tries = 0; ; tries++) {
       const { outcome, again, waitMs } = await this.tryOnce(ask)
       doubt ||= again === 'unknown'
-      const retry = again === 'unsent' || (again === 'unknown' && repeatable)
+      const retry = repeatable ? again : again === 'unsent'
       if (retry && tries < this.retries && (await this.backOff(tries, ask.signal, waitMs))) continue
       // Only the operation's own answer settles what an earlier try did.
       if (!outcome.ok && doubt && (again || !outcome.error.answer)) outcome.error.metadata.outcome = 'unknown'
@@ -127,7 +127,13 @@ export class Connection {
     }
     const { code, metadata } = envelope.data
     const unknown = metadata.outcome === 'unknown' || code === 'operation-in-progress'
-    const again = unknown ? 'unknown' : unsent || code === 'store-busy' ? 'unsent' : undefined
+    const again = unknown
+      ? 'unknown'
+      : unsent || code === 'store-busy'
+        ? 'unsent'
+        : code === 'store-unavailable'
+          ? 'unserved'
+          : undefined
     return { outcome: { ok: false, error: envelope.data, warnings }, again, waitMs }
   }
 

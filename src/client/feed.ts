@@ -49,9 +49,8 @@ async function connect(connection: Connection, ask: Ask, retries: number): Promi
   for (let tries = 0; ; tries++) {
     const opened = await connectOnce(connection, ask)
     if (opened.events) return opened
-    const { outcome, again, waitMs } = opened
-    const passing = again || (!outcome.ok && outcome.error.code === 'store-unavailable')
-    if (!passing || tries >= retries || !(await connection.backOff(tries, ask.signal, waitMs))) return opened
+    const { again, waitMs } = opened
+    if (!again || tries >= retries || !(await connection.backOff(tries, ask.signal, waitMs))) return opened
   }
 }
 

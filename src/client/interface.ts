@@ -5,7 +5,7 @@ import type { Agent, Mode, Target } from '../protocol/operation.ts'
 import type { Outcome } from '../protocol/outcome.ts'
 import type { ProposalStatus, ProposalSummary } from '../protocol/proposal.ts'
 import type { ListInput, Page } from '../protocol/read.ts'
-import type { Api, ApiOf, TypedApp, Without } from './app-types.ts'
+import type { Api, ApiOf, NoOtherMembers, TypedApp, Without } from './app-types.ts'
 import type { Read, Written } from './results.ts'
 
 export interface ReadOptions {
@@ -65,11 +65,11 @@ export interface ClientFor<T extends Api> {
    * Reads a record, asks `make` for a command's members, and sends them with the revision that was read. On a conflict it
    * reads and asks again, for up to `attempts` tries (10 by default).
    */
-  change<S extends Subject<T>, K extends Guarded<T>>(
+  change<S extends Subject<T>, K extends Guarded<T>, Made extends Unguarded<T, K> | Promise<Unguarded<T, K>>>(
     subject: S,
     id: string,
     kind: K,
-    make: (record: T['records'][S]) => Unguarded<T, NoInfer<K>> | Promise<Unguarded<T, NoInfer<K>>>,
+    make: ((record: T['records'][S]) => Made) & NoInfer<NoOtherMembers<Awaited<Made>, Unguarded<T, K>>>,
     options?: WriteOptions & { attempts?: number },
   ): Promise<Sent<T, K>>
   undo(what: UndoTarget, options?: Omit<WriteOptions, 'target'>): Promise<Written<unknown, T['code']>>

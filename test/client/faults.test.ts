@@ -55,6 +55,7 @@ test.each(
     'a time-out': silence,
     "a proxy's error": badGateway,
     'store-busy': answering('store-busy'),
+    'store-unavailable': answering('store-unavailable'),
     'operation-in-progress': answering('operation-in-progress'),
   }),
 )('after %s the same bytes are sent again, and applied once', async (_, mishap) => {
@@ -62,6 +63,24 @@ test.each(
   const { id } = unwrap(await client.send('task.create', creation))
   expect(bodies).toEqual([bodies[0], bodies[0], bodies[0]])
   expect(await ids()).toEqual([id])
+})
+
+test('after store-unavailable a read is sent again, a bare batch is not, and no outcome is in doubt', async () => {
+  const away = answering('store-unavailable')
+  expect((await (await troubled([away, away])).client.list('task')).ok).toBe(true)
+  const { call, bodies } = await troubled([away])
+  expect((await call('task.create', { commands: [creation] }, ada)).ok).toBe(false)
+  expect(bodies).toHaveLength(1)
+  const { client } = await troubled([away, away], { retries: 1 })
+  await expect(client.send('task.create', creation)).rejects.toThrow(/^Not now\. \(operation/)
+})
+
+test('an undefined condition is no condition', async () => {
+  const { client, host, create } = await troubled([])
+  await create('a', { assignee: 'bo' })
+  for (const each of [client, host.client()]) {
+    expect(unwrap(await each.list('task', { where: { assignee: undefined } })).items).toHaveLength(1)
+  }
 })
 
 test('when the tries run out, the error shows the id that settles it', async () => {

@@ -87,3 +87,17 @@ void (added.ok || added.code === 'notes:empty')
 await other.send('note.create', { record: { text: '' } })
 // @ts-expect-error switched off
 await other.send('note.delete', { id: 'a', expectedRevision: 1 })
+
+// @ts-expect-error a misspelt field beside a right one
+await client.change('task', 'a', 'task.update', () => ({ patch: { title: 'x', titel: 'y' } }))
+// @ts-expect-error the same, from an async function
+await client.change('task', 'a', 'task.update', async () => ({ patch: { title: 'x', titel: 'y' } }))
+// @ts-expect-error an unknown member
+await client.change('task', 'a', 'task.update', ({ title }) => ({ patch: { title }, dryRun: true }))
+await client.change('task', 'a', 'task.update', async ({ labels }) => ({
+  patch: { labels: [...labels, 'x'], assignee: null },
+}))
+await client.change('task', 'a', 'task.update', ({ pinned }) =>
+  pinned ? { patch: { title: 'x' } } : { patch: { labels: [] } },
+)
+await client.change('task', 'a', 'task.finish', () => ({}))
