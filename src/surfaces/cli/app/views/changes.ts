@@ -1,25 +1,29 @@
 import { equal, isObject, type Json, type JsonObject, member } from '../../../../json/value.ts'
 import type { Change } from '../../../../protocol/answer.ts'
 import type { Span, View } from '../../text/view.ts'
+import type { Guards } from './guards.ts'
 
-const bookkeeping = ['id', 'revision', 'hash']
 const longestValue = 2000
 
 /** Each record that changes, and under it each field that does: what it was in red, and what it becomes in green. */
-export function changesView(changes: readonly (Change & { tx?: number })[]): View {
-  return changes.map((change) => [
-    { line: heading(change) },
-    fieldLines(change.before ?? {}, change.after ?? {}, '', bookkeeping),
-  ])
+export function changesView(changes: readonly (Change & { tx?: number })[], guards: Guards): View {
+  return changes.map((change) => {
+    const guard = guards.ofList(change.list)
+    return [{ line: heading(change, guard) }, fieldLines(change.before ?? {}, change.after ?? {}, '', ['id', guard])]
+  })
 }
 
-function heading({ list, id, before, after, tx }: Change & { tx?: number }): Span[] {
+function heading({ list, id, before, after, tx }: Change & { tx?: number }, guard: string): Span[] {
   const [sign, tone, word] = !after
-    ? (['-', 'removed', 'deleted'] as const)
+    ? (['-', 'removed', before ? 'deleted' : 'erased'] as const)
     : !before
       ? (['+', 'good', 'created'] as const)
       : (['~', 'warning', 'updated'] as const)
-  const notes = [word, after?.revision !== undefined && `revision ${after.revision}`, tx !== undefined && `tx ${tx}`]
+  const notes = [
+    word,
+    guard === 'revision' && after?.revision !== undefined && `revision ${after.revision}`,
+    tx !== undefined && `tx ${tx}`,
+  ]
   return [
     { text: `${sign} `, tone },
     { text: `${list}/${id}`, tone: 'strong' },

@@ -2,6 +2,7 @@ import type { CommitSummary, OperationSummary } from '../../../../protocol/commi
 import type { ProposalSummary } from '../../../../protocol/proposal.ts'
 import type { Tone, View } from '../../text/view.ts'
 import { changesView } from './changes.ts'
+import type { Guards } from './guards.ts'
 import { authorOf, counted, faint, fewOf } from './words.ts'
 
 const tones: Record<string, Tone | undefined> = { open: 'warning', accepted: 'good', applied: 'good', stale: 'bad' }
@@ -35,7 +36,7 @@ export function commitView(commit: CommitSummary): View {
   ]
 }
 
-export function proposalView(proposal: ProposalSummary): View {
+export function proposalView(proposal: ProposalSummary, guards: Guards): View {
   const {
     id,
     status,
@@ -53,7 +54,7 @@ export function proposalView(proposal: ProposalSummary): View {
   return [
     statusLine(id, status),
     { details: { intent, by: authorOf(proposal), commands: kinds, proposed: createdAt, ...ending } },
-    changes.length > 0 ? ['', changesView(changes)] : [],
+    changes.length > 0 ? ['', changesView(changes, guards)] : [],
     events.map(({ name, data }) => ({
       line: [{ text: '! ', tone: 'warning' }, { text: name, tone: 'strong' }, `  ${JSON.stringify(data)}`],
     })),

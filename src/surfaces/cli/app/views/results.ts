@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../../../json/value.ts'
-import { formatAt, type Publisher } from '../../../../output/envelope.ts'
+import { formatAt } from '../../../../output/envelope.ts'
+import type { Catalogue } from '../../../../output/service.ts'
 import type { Change } from '../../../../protocol/answer.ts'
 import type { CommitSummary } from '../../../../protocol/commit.ts'
 import type { ProposalSummary } from '../../../../protocol/proposal.ts'
@@ -8,14 +9,19 @@ import type { Refusal } from '../../../../protocol/refusal.ts'
 import type { View } from '../../text/view.ts'
 import { answerView } from './answer.ts'
 import { changesView } from './changes.ts'
+import { type Guards, guardsOf } from './guards.ts'
 import { commitView, operationView, proposalsView, proposalView } from './history.ts'
 import { refusalView } from './refusals.ts'
 import { counted, faint, lead } from './words.ts'
 
 type Imported = { collection: string; imported: number; unchanged: number; dryRun: boolean }
+type Erased = { list: string; id: string; dryRun: boolean; deleted: boolean } & Record<
+  'changes' | 'answers' | 'proposals' | 'events',
+  number
+>
 type Validated = { ok: boolean; records: number; errors: number; warnings: number; findings: Refusal[] }
 
-const views = new Map<string, (data: never) => View>([
+const views = new Map<string, (data: never, guards: Guards) => View>([
   ['operation.answer', answerView],
   ['operation.summary', operationView],
   ['commit.summary', commitView],
@@ -23,20 +29,24 @@ const views = new Map<string, (data: never) => View>([
     'commit.summary_list',
     ({ items }: Page<CommitSummary>) => (items.length > 0 ? items.map(commitView) : faint('No commits.')),
   ],
-  ['commit.change_list', ({ items }: Page<Change>) => (items.length > 0 ? changesView(items) : faint('No changes.'))],
+  [
+    'commit.change_list',
+    ({ items }: Page<Change>, guards) => (items.length > 0 ? changesView(items, guards) : faint('No changes.')),
+  ],
   ['proposal.summary', proposalView],
   ['proposal.summary_list', ({ items }: Page<ProposalSummary>) => proposalsView(items)],
   ['import.summary', importView],
+  ['store.erasure', erasureView],
   ['store.validation', validationView],
 ])
 
 /** How a person sees a result of the engine's, or any list of records. A format's own text comes first. */
 export function viewOfResult(
-  publisher: Publisher,
+  catalogue: Catalogue,
   { format, data }: { format: string; data: unknown },
 ): View | undefined {
-  if (formatAt(publisher, format).text) return undefined
-  return views.get(format)?.(data as never) ?? pageView(data)
+  if (formatAt(catalogue, format).text) return undefined
+  return views.get(format)?.(data as never, guardsOf(catalogue)) ?? pageView(data)
 }
 
 function pageView(data: unknown): View | undefined {
@@ -58,6 +68,15 @@ function importView({ collection, imported, unchanged, dryRun }: Imported): View
   return dryRun
     ? lead('Dry run', 'warning', `: it would import ${what} Nothing was written.`)
     : lead('Imported', 'good', ` ${what}`)
+}
+
+function erasureView({ list, id, dryRun, deleted, changes, answers, proposals, events }: Erased, guards: Guards): View {
+  const traces = `${counted(changes, 'change')}, ${counted(answers, 'answer')}, ${counted(proposals, 'proposal')} and ${counted(events, 'event')}`
+  const stays = guards.ofList(list) === 'hash' ? ' The row in its table is left as it is.' : ''
+  const what = `${list}/${id} from ${deleted ? 'the store, ' : ''}${traces}.${stays}`
+  return dryRun
+    ? lead('Dry run', 'warning', `: it would erase ${what} Nothing was written.`)
+    : lead('Erased', 'good', ` ${what}`)
 }
 
 function validationView({ ok, records, errors, warnings, findings }: Validated): View {
