@@ -18,10 +18,10 @@ export function raise([heading, ...lines]: Differences): void {
 
 export function compareSuccess(
   model: Model,
-  { answer, changes, events }: Rehearsal,
+  { answer, changes, events, causes = [] }: Rehearsal,
   expected: { changes?: ChangesByList; events?: unknown; result?: unknown },
 ): Differences {
-  if (!answer.ok) return ['The operation was refused:', ...refusalsOf(answer).map(refusalLine)]
+  if (!answer.ok) return ['The operation was refused:', ...refusalsOf(answer).map(refusalLine), ...causes]
   const last = answer.results.at(-1)
   return [
     'The operation did not do what was expected:',
@@ -36,7 +36,7 @@ export function compareSuccess(
 
 export function compareRefusal(
   model: Model,
-  { answer, changes }: Rehearsal,
+  { answer, changes, causes = [] }: Rehearsal,
   code: string,
   members: object,
 ): Differences {
@@ -47,7 +47,7 @@ export function compareRefusal(
     return [`Expected the refusal ${code}, but the operation was accepted:`, ...lines]
   }
   if (first.code !== code && first.code !== `${model.name}:${code}`) {
-    return [`Expected the refusal ${code}, but got:`, ...refusals.map(refusalLine)]
+    return [`Expected the refusal ${code}, but got:`, ...refusals.map(refusalLine), ...causes]
   }
   return [
     `The refusal ${code} is not as expected:`,

@@ -2,6 +2,7 @@ import type { Collection } from '../define/collection.ts'
 import type { Model } from '../define/model.ts'
 import type { EmittedEvent } from '../define/policy.ts'
 import { actingAs } from '../engine/operation.ts'
+import { member } from '../json/value.ts'
 import { admit } from '../processor/admit.ts'
 import { answerBatch, refuseWhole, targetOf } from '../processor/answer.ts'
 import { runBatch, toChange } from '../processor/batch.ts'
@@ -9,8 +10,9 @@ import { runCommand } from '../processor/command.ts'
 import { conform } from '../processor/conform.ts'
 import { type Records, recordsAfter, sourceOf } from '../processor/in-memory.ts'
 import { checkPolicy } from '../processor/policy.ts'
+import { inScope } from '../processor/scope.ts'
 import { fieldsOf } from '../processor/writes.ts'
-import type { Answer, Change, WireRecord } from '../protocol/answer.ts'
+import { type Answer, type Change, refusalsOf, type WireRecord } from '../protocol/answer.ts'
 import type { Caller } from '../protocol/caller.ts'
 import { timestamp } from '../protocol/commit.ts'
 import { WaybillError } from '../protocol/failure.ts'
@@ -29,6 +31,8 @@ export interface Rehearsal {
   records: Records
   changes: Change[]
   events: EmittedEvent[]
+  /** For a refusal, the cause that it keeps from its caller. */
+  causes?: string[]
 }
 
 /** Runs commands as a store would run them in an envelope, and keeps nothing. A handler's fault is thrown as it is. */
@@ -50,10 +54,25 @@ export async function rehearse(setting: Setting, commands: unknown[]): Promise<R
     (command, state) => runCommand(command, Object.assign(state, { newId })),
   )
   const answer = answerBatch(submission, false, batch, targetOf(undefined, null), await checkPolicy(batch))
-  if (!answer.ok) return { ...unchanged, answer }
+  if (!answer.ok) return { ...unchanged, answer, causes: scopeCauses(model, records, caller, answer) }
   const { changes, state } = batch
   for (const { collection } of changes) assertHosted(collection)
   return { answer, records: recordsAfter(model, records, batch), changes: changes.map(toChange), events: state.events }
+}
+
+/** The given records that a refusal names, and that are there but outside the caller's scope. */
+function scopeCauses(model: Model, records: Records, caller: Caller, answer: Answer): string[] {
+  const refusals = refusalsOf(answer)
+  const isNamed = (id: string): boolean =>
+    refusals.some(({ data, message }) => data?.id === id || message.includes(quoted(id)))
+  return [...model.collections.values()].flatMap((collection) =>
+    ((member(records, collection.name) ?? []) as WireRecord[])
+      .filter((record) => isNamed(record.id) && !inScope(collection, record, caller))
+      .map(
+        ({ id }) =>
+          `The ${collection.subject} ${quoted(id)} was given, but the scope of ${collection.name} hides it from ${quoted(caller.person)}. Choose the caller with .as({ person, claims }).`,
+      ),
+  )
 }
 
 function millisecondsOf(time: string | Date): number {

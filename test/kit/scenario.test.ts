@@ -151,3 +151,14 @@ test('records, commands and changes are typed from the application', () => {
   const { status, stdout } = spawnSync('npx', ['tsc', '-p', 'test/kit'], { cwd: root, encoding: 'utf8' })
   expect([stdout, status]).toEqual(['', 0])
 })
+
+test('a failure names the scope that hides a given record, and only such a record', async () => {
+  const scenario = given(defineApp({ name: 'notes', version: '1.0.0', collections: [notes] }), {
+    notes: [{ ...note, owner: 'ada' }],
+  })
+  const remove = (id: string) => scenario.when({ kind: 'note.delete', id, expectedRevision: 1 })
+  const cause = 'the scope of notes hides it from "tester"'
+  await expect(remove('n').expect()).rejects.toThrow(cause)
+  await expect(remove('n').expectRefusal('revision-conflict')).rejects.toThrow(cause)
+  await expect(remove('other').expect()).rejects.not.toThrow('scope')
+})
