@@ -24,7 +24,7 @@ export interface WriteOptions extends ReadOptions {
   agent?: Agent
 }
 
-export type UndoTarget = ({ operation: string } | { ofSession: string }) & { ofPerson?: string }
+export type UndoTarget = ({ operation: string } | { ofSession: string }) & { ofPerson?: string; lastTx?: number }
 
 export type Paged = Pick<ListInput, 'limit' | 'cursor'>
 

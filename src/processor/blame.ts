@@ -29,6 +29,7 @@ export interface Verdict {
 }
 
 const mostExisting = 100
+const mostPerRecord = 20
 /** Past this many findings, one is blamed on the last command that wrote its record, with no search. */
 const mostSearched = 100
 
@@ -42,7 +43,9 @@ export async function checkModel(batch: BatchState, changes: readonly Changed[])
 
   for (const [at, change] of changes.entries()) {
     if (!change.after.record) await checkUnused(batch, change, verdict)
-    for (const link of added[at] as Link[]) await checkLink(batch, change, link, verdict)
+    const enough = verdict.blamed.length + mostPerRecord
+    for (const link of added[at] as Link[])
+      if (verdict.blamed.length < enough) await checkLink(batch, change, link, verdict)
   }
   for (const claim of newKeys(batch, changes)) await checkUnique(batch, claim, verdict)
   if (model.definition.rules?.length) {

@@ -1,3 +1,4 @@
+import { mergePatch } from '../json/merge-patch.ts'
 import { applyPatch, type PatchStep } from '../json/patch.ts'
 import { type Path, toPointer, valueAt } from '../json/pointer.ts'
 import type { JsonSchema } from '../json/schema.ts'
@@ -34,6 +35,8 @@ interface Flaw {
 }
 
 const mostRefusals = 20
+/** More than are shown, so that one which a fix has not removed is still among them. */
+const mostFlaws = 100
 
 /**
  * Checks a value strictly at every depth, whatever its schema library would let pass, and gives it with defaults filled.
@@ -57,7 +60,8 @@ async function refuse(flaws: Flaw[], given: Json, expectation: Expectation): Pro
     return name === undefined ? [] : [toPointer([...path.slice(0, -1), name])]
   })
   const distinct = shown.filter((flaw) => flaw.known || !meant.includes(toPointer(flaw.path)))
-  return { refusals: await Promise.all(distinct.map((flaw) => refusalFor(flaw, given, expectation))) }
+  const fixes = await fixesFor(distinct, given, expectation)
+  return { refusals: distinct.map((flaw, at) => refusalFor(flaw, fixes[at], given, expectation)) }
 }
 
 async function inspect(given: Json, expectation: Expectation): Promise<{ value?: Json; flaws: Flaw[] }> {
@@ -70,7 +74,7 @@ async function inspect(given: Json, expectation: Expectation): Promise<{ value?:
   const bare = strays.length > 0 ? withoutStrays(whole, strays) : whole
   const checking = schema['~standard'].validate(namesInherited(schema) ? withoutPrototypes(bare) : bare)
   const checked = checking instanceof Promise ? await checking : checking
-  for (const { path = [], message } of checked.issues ?? []) {
+  for (const { path = [], message } of checked.issues?.slice(0, mostFlaws) ?? []) {
     flaws.push({
       path: Array.from(path, (step) => (typeof step === 'object' ? step.key : step) as string | number),
       message,
@@ -97,6 +101,7 @@ function unknownMembers(given: Json, whole: Json, strays: Stray[], root: JsonSch
       flaws.push({ path: [key], known: [], message: "is managed: only the application's commands write it" })
   }
   const unknown = ({ path, known, admitted }: Stray, message = 'is not a known member'): void => {
+    if (flaws.length >= mostFlaws) return
     const names = path.length > 1 ? known : [...known.filter((name) => !managed.includes(name)), ...siblings]
     const [issue] = admitted ? issuesOf(valueAt(whole, path) ?? null, admitted) : []
     if (issue) flaws.push({ path, message: issue.message })
@@ -141,20 +146,33 @@ function withoutPrototypes(value: Json): Json {
   return JSON.parse(JSON.stringify(value), (_, item) => (isObject(item) ? Object.setPrototypeOf(item, null) : item))
 }
 
-async function refusalFor(flaw: Flaw, given: Json, expectation: Expectation): Promise<Refusal> {
-  const { pointer = '', patches, schema } = expectation
-  const { path, known, message } = flaw
+/** For each flaw, the schema's suggestion if it does remove that flaw. They are all tried at once. */
+async function fixesFor(flaws: Flaw[], given: Json, expectation: Expectation): Promise<(PatchStep | undefined)[]> {
+  const { patches, schema } = expectation
   const root = jsonSchemaOf(schema, 'input')
   const whole = patches ? afterPatch(patches, given, root) : given
-  const step = known ? renaming(given, path, known) : mend(given, whole, path, root)
-  const works = step && (await removes(step, flaw, given, expectation))
-  const placed = works
-    ? { ...step, path: pointer + step.path, ...('from' in step && { from: pointer + step.from }) }
-    : undefined
+  const steps = flaws.map(({ path, known }) => (known ? renaming(given, path, known) : mend(given, whole, path, root)))
+  // Several flaws may lie at one place, or one within another: the deepest is mended first, and each place once.
+  const byPlace = new Map(
+    steps.flatMap((step) => (step ? [['from' in step ? step.from : step.path, step] as const] : [])),
+  )
+  if (byPlace.size === 0) return steps
+  const patch = [...byPlace].sort(([a], [b]) => b.length - a.length).map(([, step]) => step)
+  const left = (await inspect(applyPatch(given, patch), expectation)).flaws.map(({ path }) => toPointer(path))
+  return steps.map((step, at) => (left.includes(toPointer((flaws[at] as Flaw).path)) ? undefined : step))
+}
+
+function refusalFor(
+  { path, known, message }: Flaw,
+  step: PatchStep | undefined,
+  given: Json,
+  { pointer = '', patches }: Expectation,
+): Refusal {
+  const placed = step && { ...step, path: pointer + step.path, ...('from' in step && { from: pointer + step.from }) }
   const fix = placed && { fix: { patch: [placed] } }
 
   if (!known) {
-    const missing = path.length > 0 && valueAt(whole, path) === undefined
+    const missing = path.length > 0 && valueAt(patches ? mergePatch(patches, given) : given, path) === undefined
     const name = path.length > 0 ? quoted(path.join('.')) : 'The value'
     return refusal(
       'schema-invalid',
@@ -183,11 +201,6 @@ function renaming(given: Json, path: Path, known: readonly string[]): PatchStep 
   return name === undefined
     ? undefined
     : { op: 'move', from: toPointer(path), path: toPointer([...path.slice(0, -1), name]) }
-}
-
-async function removes(step: PatchStep, flaw: Flaw, given: Json, expectation: Expectation): Promise<boolean> {
-  const { flaws } = await inspect(applyPatch(given, [step]), expectation)
-  return !flaws.some(({ path }) => toPointer(path) === toPointer(flaw.path))
 }
 
 function sentence(message: string): string {

@@ -48,13 +48,14 @@ function visit(
     }
     return
   }
+  let known: string[] | undefined
   for (const key of Object.keys(node)) {
     const child = node[key] as Json
     const isLeaf = typeof child !== 'object' || child === null
     if (isLeaf && only && key !== '__proto__' && childSchema(only, key)) continue
     const below = childSchemas(options, key)
     if (below.length === 0 || key === '__proto__') {
-      const known = options.flatMap((option) => Object.keys(option.properties ?? {}))
+      known ??= options.flatMap((option) => Object.keys(option.properties ?? {}))
       found.strays.push({ path: [...path, key], known, admitted: below[0] })
     } else if (!isLeaf)
       visit(child, (isObject(context) && member(context, key)) || child, below, [...path, key], root, found)

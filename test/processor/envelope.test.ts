@@ -204,3 +204,11 @@ test('a chain of 10,000 dependencies is checked in one walk, and closing it is b
   const { results } = await answerTo(envelope([...chain.slice(0, 30), update('a', 1, { dependsOn: ['t29'] })]))
   expect(results.filter(({ ok }) => !ok).map(({ index }) => index)).toEqual([30])
 })
+
+test.each([
+  ['member-unknown', Object.fromEntries(Array.from({ length: 50_000 }, (_, n) => [`k${n}`, 1]))],
+  ['schema-invalid', { labels: Array.from({ length: 50_000 }, (_, n) => n) }],
+  ['ref-missing', { dependsOn: Array.from({ length: 20_000 }, (_, n) => `no${n}`) }],
+])('a command with many thousands of faults gets the first twenty: %s', async (code, record) => {
+  expect(codesOf(await answerTo(envelope(create('b', record))))).toEqual(Array(20).fill(code))
+})
