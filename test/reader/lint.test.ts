@@ -20,7 +20,13 @@ test.each([
   expect((await lintCommand(tool(output))).departures).toEqual([])
 })
 
+test.each(['-F json', '-Fjson', '--format=json-pretty', '-o json'])('a stream may be empty under %s', async (flag) => {
+  expect((await lintCommand([...tool({}), ...flag.split(' ')])).departures).toEqual([])
+})
+
 const departing = [
+  ['output-missing', '', {}, '--json'],
+  ['output-missing', '', {}, '--json', '-F', 'json-pretty'],
   ['output-missing', '', {}],
   ['output-stray', '', { out: ['Loading', dont()] }],
   ['envelope-missing', '', { out: [{ id: 1 }] }],

@@ -39,6 +39,7 @@ export async function lintCommand(command: readonly string[], options: SpawnOpti
 }
 
 const mostDepartures = 200
+const leanFlag = / (?:-[a-z][= ]?|--[a-z][\w-]*[= ])json(?:-pretty)?(?= |$)/i
 
 /** What has been seen of one run. It keeps one departure for each rule and place, so a long stream costs no memory. */
 class Run {
@@ -47,6 +48,8 @@ class Run {
   readonly #versions = new Map<string, unknown>()
   /** The version asked for each address, and for the primary format under the empty one. */
   readonly #pins: Map<string, number>
+  /** Whether the lean density was asked for, as by `-F json`. In it, a stream of no records is no output. */
+  readonly #mayBeEmpty: boolean
   #pieces = 0
   #records = 0
   #hasFull = false
@@ -55,6 +58,7 @@ class Run {
   constructor(command: readonly string[]) {
     const pins = [...command.join(' ').matchAll(/ --format-version[= ](?:([\w.]+)=)?(\d+)(?= |$)/g)]
     this.#pins = new Map(pins.map(([, address = '', version]) => [address, Number(version)]))
+    this.#mayBeEmpty = leanFlag.test(command.join(' ')) && !command.includes('--json')
   }
 
   take({ line, text, value }: Piece): void {
@@ -87,7 +91,7 @@ class Run {
       const claim = stated === undefined ? 'reported an error' : `reported an error with the code ${stated}`
       this.#note('error-exit-code', `The command ${claim}, and exited with ${exitCode}.`)
     }
-    if (exitCode === 0 && this.#pieces === 0 && !this.#error) {
+    if (exitCode === 0 && this.#pieces === 0 && !this.#error && !this.#mayBeEmpty) {
       this.#note('output-missing', 'The command succeeded and wrote nothing. An empty result still has its envelope.')
     }
     const isResultThatSaysNo = exitCode === 1 && this.#records > 0
