@@ -59,15 +59,6 @@ export function defineApp<
     '~definition': definition,
     name: definition.name,
     version: definition.version,
-    async contract() {
-      const { name, formats, actions, codes } = (await import('../engine/catalogue.ts')).actionTableOf(model)
-      const authored = [...actions.values()].filter(
-        ({ name }) => model.commands.has(name) || definition.queries?.some((query) => query.name === name),
-      )
-      const inputs = Object.fromEntries(
-        authored.map((action) => [action.name, action.command?.members() ?? action.input()]),
-      )
-      return { name, formats: [...formats.values()], inputs, codes: [...codes.keys()] }
-    },
+    contract: async () => (await import('./contract.ts')).contractOf(model, definition.queries),
   }
 }

@@ -26,7 +26,7 @@ interface Report {
 }
 
 const change = shape.object({
-  subject: shape.choice(['format', 'input', 'code']),
+  subject: shape.choice(['format', 'input', 'output', 'code']),
   address: shape.string("A format's address, a command's name or a refusal code."),
   'version?': shape.integer(),
   pointer: shape.string('Into the data or the input. `*` is any element.'),
@@ -59,14 +59,17 @@ export const check = defineCliCommand({
       'module?': shape.string('The file whose default export is the application or CLI. The default is app.ts.'),
       'update?': shape.boolean('Write the lock file, unless a change is breaking.'),
       'lock?': shape.string(`The lock file. The default is ${lockName} beside the module.`),
-      'breakInput?': shape.array(shape.string(), "With --update, accept breaks in this command's input."),
+      'breakInput?': shape.array(
+        shape.string(),
+        'With --update, accept breaks in how this command is called or what it emits.',
+      ),
       'breakCode?': shape.array(shape.string(), 'With --update, accept the removal of this refusal code.'),
     }),
   ),
   positional: ['module'],
   formats: [report],
   examples: [{ command: 'waybill check app.ts', description: 'Compare the definitions with the lock file.' }],
-  async run({ input, process, result, hint }) {
+  async run({ input, process, signal, result, hint }) {
     if (!input.update && (input.breakInput || input.breakCode)) {
       throw new WaybillError('usage', 'A break is accepted only by writing the lock. Add --update.')
     }
@@ -76,7 +79,8 @@ export const check = defineCliCommand({
 
     const before = await readLock(file, process.cwd())
     if (!before && !input.update) throw lockMissing(file, update)
-    const after = lockOf(await loadContract(module, process), before)
+    const after = lockOf(await loadContract(module, process, signal), before)
+    if (before && before.name !== after.name) throw lockOfAnother(file, before.name, module, after.name)
     const changes = withAcceptances(before ? changesBetween(before, after) : [], input)
 
     const passed = !changes.some(isBlocking)
@@ -102,23 +106,35 @@ function lockMissing(file: string, update: string): WaybillError {
   )
 }
 
+function lockOfAnother(file: string, owner: string, module: string, name: string): WaybillError {
+  const advice = 'Name its own lock with --lock. If the program was renamed, change "name" in the lock.'
+  return new WaybillError(
+    'configuration',
+    `${file} is the lock of ${quoted(owner)}, and ${module} defines ${quoted(name)}. ${advice}`,
+  )
+}
+
 function isBlocking({ breaking, accepted }: Report['changes'][number]): boolean {
   return breaking && !accepted
 }
 
+/** Which `--break-` flag accepts a break in each subject. There is none for a format. */
+const acceptedAs = { format: undefined, input: 'input', output: 'input', code: 'code' } as const
+
 /** A name that accepts nothing is refused, so that none stays in a script to wave a later break through. */
 function withAcceptances(changes: Change[], { breakInput = [], breakCode = [] }: Input): Report['changes'] {
-  const named = { format: [] as string[], input: breakInput, code: breakCode }
+  const named = { input: breakInput, code: breakCode }
   for (const [subject, names] of Object.entries(named)) {
-    const breaks = changes.filter((each) => each.breaking && each.subject === subject)
+    const breaks = changes.filter((each) => each.breaking && acceptedAs[each.subject] === subject)
     const idle = names.find((name) => !breaks.some(({ address }) => address === name))
     if (idle !== undefined)
       throw new WaybillError('usage', `--break-${subject} ${quoted(idle)} names no breaking change.`)
   }
   return changes.map((each) => {
-    if (!each.breaking || each.subject === 'format') return each
-    if (named[each.subject].includes(each.address)) return { ...each, remedy: undefined, accepted: true }
-    const flags = commandLine('--update', `--break-${each.subject}=${each.address}`)
+    const subject = acceptedAs[each.subject]
+    if (!each.breaking || !subject) return each
+    if (named[subject].includes(each.address)) return { ...each, remedy: undefined, accepted: true }
+    const flags = commandLine('--update', `--break-${subject}=${each.address}`)
     return { ...each, remedy: `${each.remedy} To break it on purpose, run with ${flags}` }
   })
 }

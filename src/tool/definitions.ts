@@ -16,14 +16,33 @@ export function findModule(given: string | undefined, usualNames: readonly strin
   throw new WaybillError('usage', `There is no ${names} here or in src. Name the module.`)
 }
 
-/** What the module's default export promises. Throws `configuration`. */
-export async function loadContract(file: string, process: CliProcess): Promise<Contract> {
-  // A module that runs its own CLI as it loads must not find a command to run among our arguments.
+const whichModule =
+  'Name the module whose default export is the result of defineApp, defineCli or adaptCommander, not the file that runs it.'
+
+/** A module that runs its own CLI as it loads finds no command among our arguments, and cannot choose our exit code. */
+async function loadInert(file: string, process: CliProcess, signal: AbortSignal): Promise<unknown> {
+  const { exit } = process
+  let exited: DefinitionError | undefined
   process.argv = process.argv.slice(0, 2)
-  const program = (await loadDefault(file, process.cwd())) as { contract?(): Contract | Promise<Contract> } | undefined
-  if (typeof program?.contract !== 'function') {
-    throw new DefinitionError(`${file} has no definitions. Export the result of defineApp or defineCli as its default.`)
+  process.exit = (code) => {
+    // Our own exits, on a signal or a crash, come after an abort.
+    if (signal.aborted) return exit.call(process, code)
+    exited = new DefinitionError(`${file} runs a program as it loads. ${whichModule}`)
+    throw exited
   }
+  try {
+    return await loadDefault(file, process.cwd())
+  } catch (thrown) {
+    throw exited ?? thrown
+  } finally {
+    process.exit = exit
+  }
+}
+
+/** What the module's default export promises. Throws `configuration`. */
+export async function loadContract(file: string, process: CliProcess, signal: AbortSignal): Promise<Contract> {
+  const program = (await loadInert(file, process, signal)) as { contract?(): Contract | Promise<Contract> } | undefined
+  if (typeof program?.contract !== 'function') throw new DefinitionError(`${file} has no definitions. ${whichModule}`)
   try {
     return await program.contract()
   } catch (cause) {

@@ -47,6 +47,17 @@ describe.concurrent('a commander program', () => {
     expect([stdout, JSON.parse(stderr).format]).toEqual(['', 'error'])
   })
 
+  test('names a dashed argument as commander names an option', async () => {
+    expect(JSON.parse((await legacy('book show b1 --envelope')).stdout).data).toEqual([{ name: 'b1' }])
+  })
+
+  test.each(['--json', '--format csv'])("runs the old action for a parent's own %s, or refuses it", async (flag) => {
+    expect(await legacy(`book show b1 ${flag}`)).toEqual({ code: 5, stdout: '{"book":"b1"}\n', stderr: '' })
+    expect(await legacy(`book show b1 ${flag} --format-version 1`)).toMatchObject({ code: 2, stdout: '' })
+    const advice = expect.stringContaining('For JSON, use --output json or --envelope.')
+    expect(await legacy(`book list ${flag}`)).toMatchObject({ code: 2, stdout: '', stderr: advice })
+  })
+
   test('gives its own codes', async () => {
     const { code, stdout } = await legacy('user find nobody --envelope')
     expect([code, JSON.parse(stdout).data.code]).toEqual([1, 'legacy:user-missing'])
@@ -78,6 +89,13 @@ test('the contract has the inputs that commander declares', () => {
     name: 'tool',
     formats: [format],
     inputs: { add: { type: 'object', properties, required: ['files', 'size'] } },
+    commands: {
+      add: {
+        emits: ['a.b'],
+        positionals: ['files...'],
+        flags: ['--dry-run', '--size <value>', '--format <value>', '-F <value>', '--json', '--format-version <value>'],
+      },
+    },
     codes: ['tool:full'],
   })
 })

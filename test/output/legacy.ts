@@ -2,7 +2,7 @@ import { Command } from 'commander'
 import { adaptCommander, defineFormat } from 'waybill/output'
 import * as z from 'zod'
 
-// A commander program in which one command has opted in.
+// A commander program in which some commands have opted in.
 
 const userList = defineFormat({
   address: 'user.summary_list',
@@ -30,6 +30,18 @@ output.action(program.command('user').command('find').argument('<name>').option(
     return name === 'nobody'
       ? fail('user-missing')
       : result(userList, Array(limit).fill({ name: `${name}@${globals.region}` }))
+  },
+})
+
+const book = program.command('book').option('--json').option('--format <name>', 'The old output.', 'table')
+output.action(book.command('list'), { formats: [userList], run: ({ result }) => result(userList, []) })
+output.action(book.command('show').argument('<book-id>'), {
+  input: z.object({ bookId: z.string() }),
+  formats: [userList],
+  run: ({ input, result }) => result(userList, [{ name: input.bookId }]),
+  legacy(id: string) {
+    console.log(JSON.stringify({ book: id }))
+    process.exitCode = 5
   },
 })
 

@@ -103,6 +103,35 @@ test('a code or an input is broken only by naming it', async () => {
   expect(JSON.parse(lock()).codes).toEqual(['notes:gone'])
 })
 
+test('a format that a command stops emitting is broken only by naming the command', async () => {
+  const { write, check } = locked()
+  write('app.ts', definitions.replace('formats: [note],', '').replace('commands:', 'formats: [note], commands:'))
+  const words = expect.stringContaining('output check: It no longer emits note.summary.')
+  expect(await check('--update')).toMatchObject({ code: 1, stdout: words })
+  expect(await check('--update', '--break-input=check')).toMatchObject({ code: 0 })
+})
+
+test("another program's lock is named as such, and never overwritten", async () => {
+  const { check, lock } = locked(definitions.replace("name: 'notes'", "name: 'memos'"))
+  const words = expect.stringContaining('is the lock of "notes", and app.ts defines "memos"')
+  expect(await check('--update')).toMatchObject({ code: 3, stderr: words })
+  expect(lock()).toBe(first.lock())
+})
+
+const commander = `import { Command } from '${root}node_modules/commander/esm.mjs'
+const program = new Command('notes'); program.command('list');`
+
+test.each([
+  ['runCli', `${definitions.replace('export default cli', '')} await runCli(cli, process)`],
+  ['commander', `${commander} await program.parseAsync()`],
+  ['commander, unawaited', `${commander} program.parseAsync()`],
+  ['commander, with a catch', `${commander} program.parseAsync().catch(() => process.exit(1))`],
+  ['an exit with 0', 'process.exit(0)'],
+])('an entry file that runs its program (%s) is told from the definitions', async (_, source) => {
+  const { code, stderr } = await locked(source).check()
+  expect({ code, stderr }).toEqual({ code: 3, stderr: expect.stringContaining('not the file that runs it') })
+})
+
 test('a lock that cannot be read is named, and never overwritten', async () => {
   const { write, check, lock } = project()
   write('waybill.lock.json', '<<<<<<< HEAD')

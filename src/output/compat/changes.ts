@@ -1,10 +1,12 @@
 import { equal, type Json, member } from '../../json/value.ts'
 import { inputBreaks, outputBreaks, type SchemaBreak } from './breaks.ts'
 import type { Lock, LockedFormat, LockedVersion } from './lock.ts'
+import { callBreaks, emitBreaks, type Usage } from './usage.ts'
 
 /** A difference between the lock and the definitions. */
 export interface Change {
-  subject: 'format' | 'input' | 'code'
+  /** `input` is how a command is called, and `output` is which formats it emits. */
+  subject: 'format' | 'input' | 'output' | 'code'
   /** A format's address, a command's name, or a refusal code. */
   address: string
   version?: number
@@ -33,7 +35,7 @@ export function changesBetween(before: Lock, after: Lock): Change[] {
   const codesOf = (lock: Lock): Record<string, true> => Object.fromEntries(lock.codes.map((code) => [code, true]))
   return [
     ...pairs(before.formats, after.formats).flatMap(([address, old, next]) => formatChanges(address, old, next)),
-    ...pairs(before.inputs, after.inputs).flatMap(([address, old, next]) => inputChanges(address, old, next)),
+    ...pairs(before.inputs, after.inputs).flatMap(([address]) => commandChanges(address, before, after)),
     ...pairs(codesOf(before), codesOf(after)).flatMap(([address, old, next]) => codeChanges(address, old, next)),
   ]
 }
@@ -80,13 +82,36 @@ function versionChanges(place: Place, newest: number, before?: LockedVersion, af
   return [safe(place, deprecated ? 'It is now deprecated.' : 'It changed in a way that consumers can ignore.')]
 }
 
-function inputChanges(address: string, old?: Lock['inputs'][string], next?: Lock['inputs'][string]): Change[] {
+function commandChanges(address: string, before: Lock, after: Lock): Change[] {
   const place: Place = { subject: 'input', address }
-  if (same(old, next)) return []
+  const remedy = 'Keep taking what it took, or add a command with another name.'
+  const [old, next] = [before, after].map((lock) => member(lock.inputs, address))
   if (!old) return [safe(place, 'It is new.')]
-  const found = next ? inputBreaks(old, next) : [whole('The command was removed or renamed.')]
-  if (found.length === 0) return [safe(place, 'It changed, and still takes all that it took.')]
-  return found.map((each) => broken(place, each, 'Keep taking what it took, or add a command with another name.'))
+  if (!next) return [broken(place, whole('The command was removed or renamed.'), remedy)]
+
+  const [was, is] = [before, after].map((lock) => member(lock.commands ?? {}, address))
+  const found = [
+    ...(same(old, next) ? [] : inputBreaks(old, next)),
+    ...(was && is ? callBreaks(was, is) : []).map(whole),
+  ]
+  const changes = found.map((each) => broken(place, each, remedy))
+  if (
+    found.length === 0 &&
+    !same([old, was?.positionals ?? [], was?.flags ?? []], [next, is?.positionals ?? [], is?.flags ?? []])
+  ) {
+    changes.push(safe(place, 'It changed, and still takes all that it took.'))
+  }
+  return was && is ? [...changes, ...outputChanges(address, was, is, before)] : changes
+}
+
+function outputChanges(address: string, was: Usage, is: Usage, before: Lock): Change[] {
+  const place: Place = { subject: 'output', address }
+  if (same(was.emits, is.emits)) return []
+  const isPromised = (format: string): boolean =>
+    Object.keys(member(before.formats, format)?.versions ?? {}).join() !== '0'
+  const found = emitBreaks(was, is, isPromised)
+  if (found.length === 0) return [safe(place, 'It changed, and still emits all that it promised.')]
+  return found.map((each) => broken(place, whole(each), 'Keep emitting it, or add a command with another name.'))
 }
 
 function codeChanges(address: string, old?: true, next?: true): Change[] {

@@ -8,12 +8,15 @@ import { DefinitionError } from '../../protocol/failure.ts'
 import { jsonSchemaOf } from '../../protocol/schema.ts'
 import type { Format, OlderVersion } from '../format.ts'
 import type { OutputShape } from './breaks.ts'
+import { settled, type Usage } from './usage.ts'
 
 /** Everything that a program promises to those who call it. */
 export interface Contract {
   name: string
   formats: readonly Format[]
   inputs: Record<string, JsonSchema>
+  /** By the same names as `inputs`. */
+  commands?: Record<string, Usage>
   codes: readonly string[]
 }
 
@@ -35,6 +38,7 @@ export interface Lock {
   name: string
   formats: Record<string, LockedFormat>
   inputs: Record<string, JsonSchema>
+  commands?: Record<string, Usage>
   codes: string[]
 }
 
@@ -44,8 +48,16 @@ export function lockOf(contract: Contract, earlier?: Lock): Lock {
     (format) => [format.address, lockFormat(format, earlier && member(earlier.formats, format.address))] as const,
   )
   const inputs = Object.entries(contract.inputs).map(([name, schema]) => [name, plain(schema)] as const)
+  const commands = Object.entries(contract.commands ?? {}).map(([name, usage]) => [name, settled(usage)] as const)
   const codes = [...new Set(contract.codes)].sort()
-  return { lockVersion: 1, name: contract.name, formats: byName(formats), inputs: byName(inputs), codes }
+  return {
+    lockVersion: 1,
+    name: contract.name,
+    formats: byName(formats),
+    inputs: byName(inputs),
+    commands: byName(commands),
+    codes,
+  }
 }
 
 function lockFormat(format: Format, earlier: LockedFormat | undefined): LockedFormat {
@@ -114,6 +126,7 @@ const lockShape = shape.object({
   name: shape.string(),
   formats: each(shape.object({ kind: shape.string(), versions: each(versionShape) })),
   inputs: each(shape.anyObject),
+  'commands?': each(shape.object({ emits: strings, positionals: strings, flags: strings })),
   codes: strings,
 })
 const deepestLock = 512

@@ -8,7 +8,7 @@ import type { Hint } from '../../protocol/outcome.ts'
 import type { Schema } from '../../protocol/schema.ts'
 import { builtInCommands, builtInNames } from './built-ins/commands.ts'
 import type { CliCommand, Surroundings } from './command.ts'
-import { signatureOf } from './flags.ts'
+import { signatureOf, usageOf } from './flags.ts'
 
 export interface CliDefinition {
   /** What a user types to run it. */
@@ -60,15 +60,21 @@ export function defineCli(definition: CliDefinition): Cli {
     ]),
     codes: new Map([...(definition.codes ?? []), ...own.flatMap((command) => codesOf(name, command))]),
     examples: [...(definition.examples ?? []), ...own.flatMap((command) => command.examples ?? [])],
-    contract: () => ({
-      name,
-      formats: [...cli.formats.values()].filter((format) => !builtInFormats.includes(format)),
-      inputs: Object.fromEntries(own.map((command) => [command.name, signatureOf(cli, command).schema])),
-      codes: [...cli.codes.keys()],
-    }),
+    contract: () => contractOf(cli, own),
   }
   for (const command of builtInCommands(cli)) commands.set(command.name, command)
   return cli
+}
+
+function contractOf(cli: Cli, own: readonly CliCommand[]): Contract {
+  const signed = own.map((command) => ({ command, signature: signatureOf(cli, command) }))
+  return {
+    name: cli.name,
+    formats: [...cli.formats.values()].filter((format) => !builtInFormats.includes(format)),
+    inputs: Object.fromEntries(signed.map(({ command, signature }) => [command.name, signature.schema])),
+    commands: Object.fromEntries(signed.map(({ command, signature }) => [command.name, usageOf(command, signature)])),
+    codes: [...cli.codes.keys()],
+  }
 }
 
 /** A command's own codes as they go out, each with its meaning. */

@@ -1,6 +1,7 @@
 import { type JsonSchema, placedAt } from '../../json/schema.ts'
 import { shape } from '../../json/shapes.ts'
 import type { Json, JsonObject } from '../../json/value.ts'
+import { flagTerm, positionalTerm, type Usage } from '../../output/compat/usage.ts'
 import { jsonSchemaOf, type Schema } from '../../protocol/schema.ts'
 import type { Flag } from './flags.ts'
 import type { OutputFlags } from './output-options.ts'
@@ -35,9 +36,10 @@ export interface CommanderCommand {
   version(): string | undefined
   opts(): Record<string, unknown>
   optsWithGlobals(): Record<string, unknown>
+  getOptionValueSource(name: string): string | undefined
   option(term: string, description: string): unknown
   option(term: string, description: string, collect: (value: string, earlier: string[]) => string[]): unknown
-  action(handler: () => Promise<void>): unknown
+  action(handler: (...args: unknown[]) => Promise<void>): unknown
   error(message: string, options?: { code?: string; exitCode?: number }): never
 }
 
@@ -48,6 +50,43 @@ export function lineageOf(command: CommanderCommand): CommanderCommand[] {
 
 function outputFlagOf(option: CommanderOption, flags: readonly Flag[]): Flag | undefined {
   return flags.find(({ name }) => option.long === `--${name}`)
+}
+
+/** `<book-id>` is `bookId`, as `--book-id` is. */
+function memberOf(argument: CommanderArgument): string {
+  return argument.name().replace(/(?<=.)-(.)/g, (_, letter: string) => letter.toUpperCase())
+}
+
+/** The first of the program's own options with one of these spellings that this run has switched on. */
+export function givenAmong(spellings: readonly string[], command: CommanderCommand): string | undefined {
+  return spellings.find((spelling) =>
+    lineageOf(command).some((each) =>
+      each.options.some((option) => {
+        const name = option.attributeName()
+        return (
+          spellingsOf(option).includes(spelling) && each.opts()[name] && each.getOptionValueSource(name) !== 'default'
+        )
+      }),
+    ),
+  )
+}
+
+/** The arguments of a command, and its own and its parents' options, but for those that it refuses. */
+export function callOf(command: CommanderCommand, refused: readonly string[]): Omit<Usage, 'emits'> {
+  const options = lineageOf(command).flatMap((each) => each.options)
+  return {
+    positionals: command.registeredArguments.map((argument) => positionalTerm(memberOf(argument), argument.variadic)),
+    flags: options
+      .filter((option) => !spellingsOf(option).some((spelling) => refused.includes(spelling)))
+      .flatMap((option) => {
+        const value = option.required ? 'required' : option.optional ? 'optional' : 'none'
+        return spellingsOf(option).map((spelling) => flagTerm(spelling, value))
+      }),
+  }
+}
+
+function spellingsOf({ long, short }: CommanderOption): string[] {
+  return [long, short].filter((spelling) => spelling !== undefined)
 }
 
 /** What commander has parsed, with the output flags set apart. */
@@ -61,7 +100,7 @@ export function inputOf(command: CommanderCommand, flags: readonly Flag[]): { in
     delete input[option.attributeName()]
   }
   for (const [index, argument] of command.registeredArguments.entries()) {
-    if (command.processedArgs[index] !== undefined) input[argument.name()] = command.processedArgs[index] as Json
+    if (command.processedArgs[index] !== undefined) input[memberOf(argument)] = command.processedArgs[index] as Json
   }
   return { input, output }
 }
@@ -71,7 +110,7 @@ export function inputSchemaOf(command: CommanderCommand, flags: readonly Flag[],
   const options = command.options.filter((option) => !outputFlagOf(option, flags))
   const members = [
     ...command.registeredArguments.map((argument) => ({
-      name: argument.name(),
+      name: memberOf(argument),
       needed: argument.required,
       schema: valueSchema(argument),
     })),

@@ -2,6 +2,7 @@ import type { JsonSchema } from '../../json/schema.ts'
 import type { JsonObject } from '../../json/value.ts'
 import { emptyFormat } from '../../output/built-in-formats.ts'
 import type { Contract } from '../../output/compat/lock.ts'
+import type { Usage } from '../../output/compat/usage.ts'
 import { type Format, registryOf } from '../../output/format.ts'
 import { DefinitionError, WaybillError } from '../../protocol/failure.ts'
 import type { Schema } from '../../protocol/schema.ts'
@@ -9,8 +10,8 @@ import { commandLine } from '../../protocol/shell.ts'
 import { readArguments } from './arguments.ts'
 import { codesOf } from './cli.ts'
 import type { CliCommand } from './command.ts'
-import { type CommanderCommand, inputOf, inputSchemaOf, lineageOf } from './commander-input.ts'
-import { type Flag, outputFlags } from './flags.ts'
+import { type CommanderCommand, callOf, givenAmong, inputOf, inputSchemaOf, lineageOf } from './commander-input.ts'
+import { type Flag, outputFlags, spellingsOf } from './flags.ts'
 import { validated } from './input.ts'
 import type { OutputFlags } from './output-options.ts'
 import { perform } from './perform.ts'
@@ -22,6 +23,8 @@ export interface AdapterOptions {
   process: CliProcess
   /** Other spellings for the output flags, such as `'-o, --output'`. `false` leaves one out. */
   flags?: { format?: string | false; json?: string | false; formatVersion?: string | false }
+  /** The program's own flags that choose its old output. The default is `--json` and `--format`, where it has them. */
+  legacyFlags?: readonly string[]
 }
 
 /** A command's output and its handler. Commander still declares and parses its arguments. */
@@ -31,7 +34,11 @@ export type AdaptedAction<Input, F extends Format, Code extends string> = Omit<
 > & {
   /** Checks and types what commander has parsed: its arguments and options, by name. */
   input?: Schema<unknown, Input>
+  /** The command's old commander action. It runs in place of `run` when one of `legacyFlags` is given. */
+  legacy?: (...args: never[]) => unknown
 }
+
+type Adapted = CliCommand & Pick<AdaptedAction<never, never, never>, 'legacy'>
 
 export interface CommanderAdapter {
   /** Takes the place of `command.action()`. Call it once the command's options are declared. */
@@ -46,10 +53,11 @@ export interface CommanderAdapter {
 /** Gives versioned output to the commands of a commander program that opt in, and leaves the others alone. */
 export function adaptCommander(
   root: CommanderCommand,
-  { process, flags: spellings }: AdapterOptions,
+  { process, flags: spellings, legacyFlags = ['--json', '--format'] }: AdapterOptions,
 ): CommanderAdapter {
   const flags = spelt(spellings ?? {})
-  const adapted = new Map<CommanderCommand, Omit<CliCommand, 'name' | 'description'>>()
+  const oldFlags = legacyFlags.filter((each) => !flags.flatMap(spellingsOf).includes(each))
+  const adapted = new Map<CommanderCommand, Adapted>()
   const formats = (): Format[] => [...adapted.values()].flatMap((action) => action.formats ?? [])
   const program = (): Program => ({
     name: root.name(),
@@ -59,24 +67,33 @@ export function adaptCommander(
   })
   const inputs = (): [string, JsonSchema][] =>
     [...adapted].map(([command, { input }]) => [nameOf(command), inputSchemaOf(command, flags, input as Schema)])
+  const usages = (): [string, Usage][] =>
+    [...adapted].map(([command, { formats = [], legacy }]) => [
+      nameOf(command),
+      { emits: formats.map(({ address }) => address), ...callOf(command, legacy ? [] : oldFlags) },
+    ])
   return {
     action(command, given) {
-      const action = given as unknown as CliCommand
+      const action = given as unknown as Adapted
       adapted.set(command, action)
       registryOf(formats())
       codesOf(root.name(), action)
       checkClashes(command, flags, false)
       addFlags(command, flags)
       envelopeParserErrors(command, flags, () => startRun(program(), process), process)
-      command.action(async () => {
+      command.action(async (...args) => {
         checkClashes(command, flags, true)
-        await supervise(program(), process, (run) => invoke(run, command, action, flags))
+        const oldFlag = givenAmong(oldFlags, command)
+        const asksForNew = Object.values(inputOf(command, flags).output).some((value) => value !== undefined)
+        if (oldFlag && action.legacy && !asksForNew) await action.legacy.apply(command, args as never[])
+        else await supervise(program(), process, (run) => invoke(run, command, action, flags, oldFlag))
       })
     },
     contract: () => ({
       name: root.name(),
       formats: [...registryOf(formats()).values()],
       inputs: Object.fromEntries(inputs()),
+      commands: Object.fromEntries(usages()),
       codes: [
         ...new Set([...adapted.values()].flatMap((action) => codesOf(root.name(), action).map(([code]) => code))),
       ],
@@ -87,15 +104,31 @@ export function adaptCommander(
 async function invoke(
   run: Run,
   command: CommanderCommand,
-  action: CliCommand,
+  action: Adapted,
   flags: readonly Flag[],
+  oldFlag: string | undefined,
 ): Promise<number> {
   const { input: parsed, output } = inputOf(command, flags)
   run.flags = output
   run.helpCommand = helpCommandOf(command)
+  if (oldFlag) throw oldFlagRefused(oldFlag, command, action, flags)
   const input = action.input ? await validated(action.input as Schema, parsed, []) : parsed
   const globals = (command.parent?.optsWithGlobals() ?? {}) as JsonObject
   return perform(run, { ...action, name: nameOf(command) }, { input, globals })
+}
+
+/** A script that asks for the old output must never be given another and an exit code of 0. */
+function oldFlagRefused(
+  oldFlag: string,
+  command: CommanderCommand,
+  { legacy }: Adapted,
+  flags: readonly Flag[],
+): WaybillError {
+  if (legacy)
+    return new WaybillError('usage', `${oldFlag} asks for the old output, and another flag for the new. Drop one.`)
+  const ways = flags.flatMap(({ member, name }) => ({ json: `--${name}`, format: `--${name} json` })[member] ?? [])
+  const advice = ways.length > 0 ? `For JSON, use ${ways.join(' or ')}.` : 'Drop it.'
+  return new WaybillError('usage', `"${nameOf(command)}" no longer gives the output of ${oldFlag}. ${advice}`)
 }
 
 function spelt(spellings: NonNullable<AdapterOptions['flags']>): Flag[] {
@@ -113,7 +146,7 @@ function spelt(spellings: NonNullable<AdapterOptions['flags']>): Flag[] {
 function checkClashes(command: CommanderCommand, flags: readonly Flag[], added: boolean): void {
   const options = lineageOf(command).flatMap((each) => (added && each === command ? [] : each.options))
   for (const { name, short, member } of flags) {
-    const spellings = [`--${name}`, `--no-${name}`, ...(short ? [`-${short}`] : [])]
+    const spellings = [...spellingsOf({ name, short }), `--no-${name}`]
     const taken = spellings.find((each) => options.some((option) => option.long === each || option.short === each))
     if (!taken) continue
     const advice = `Give adaptCommander another spelling in flags.${member}, or false.`

@@ -1,6 +1,7 @@
 import { admits, alternatives, childSchemas, choicesOf, type JsonSchema, propertiesOf } from '../../json/schema.ts'
 import { shape } from '../../json/shapes.ts'
 import { member } from '../../json/value.ts'
+import { flagTerm, positionalTerm, type Usage } from '../../output/compat/usage.ts'
 import { DefinitionError } from '../../protocol/failure.ts'
 import { jsonSchemaOf, type Schema } from '../../protocol/schema.ts'
 import type { CliCommand } from './command.ts'
@@ -75,6 +76,23 @@ export function signatureOf(program: Program, command: CliCommand): Signature {
   return { input, schema, positionals, flags }
 }
 
+/** The output flags are the same in every program, so they are left out. */
+export function usageOf({ formats = [] }: CliCommand, { positionals, flags }: Signature): Usage {
+  return {
+    emits: formats.map(({ address }) => address),
+    positionals: positionals.map(({ member, kind }) => positionalTerm(member, kind === 'list')),
+    flags: flags.filter(({ owner }) => owner !== 'output').flatMap(termsOf),
+  }
+}
+
+export function termsOf(flag: Flag): string[] {
+  return spellingsOf(flag).map((spelling) => flagTerm(spelling, flag.kind === 'switch' ? 'none' : 'required'))
+}
+
+export function spellingsOf({ name, short }: Pick<Flag, 'name' | 'short'>): string[] {
+  return [`--${name}`, ...(short ? [`-${short}`] : [])]
+}
+
 /** A positional argument as a synopsis shows it. */
 export function placeholderOf({ name, kind, required }: Flag): string {
   const text = kind === 'list' ? `${name}...` : name
@@ -89,7 +107,7 @@ export function choicesFor({ schema, root, kind }: Flag): string[] | undefined {
   return choices.every(Boolean) ? choices.flat().map(String) : undefined
 }
 
-function flagsOf(root: JsonSchema, owner: Flag['owner'], short: CliCommand['short'] = {}): Flag[] {
+export function flagsOf(root: JsonSchema, owner: Flag['owner'], short: CliCommand['short'] = {}): Flag[] {
   const options = alternatives(root, root)
   return [...propertiesOf(root)].map(([name, schema]) => ({
     member: name,
@@ -118,7 +136,7 @@ function checkSpellings(flags: readonly Flag[], owner: string): void {
     if (short !== undefined && !/^[a-z]$/i.test(short)) {
       throw new DefinitionError(`${owner} has the short flag "${short}". Write one letter.`)
     }
-    for (const spelling of [`--${name}`, ...(short ? [`-${short}`] : [])]) {
+    for (const spelling of spellingsOf({ name, short })) {
       if (seen.has(spelling)) throw new DefinitionError(`${owner} would take ${spelling}, which is in use. Rename it.`)
       seen.add(spelling)
     }
