@@ -19,7 +19,7 @@ export interface HostOptions {
   store: StoreLocation
   /** The clock, in milliseconds since 1970. */
   now?(): number
-  /** Gets each fault that callers see only as `internal`. The default is `console.error`. */
+  /** Gets each fault that callers see only as `internal`, and the cause of an outage. The default is `console.error`. */
   onFault?(fault: unknown): void
   /** For `fetch` and `listen`, over the application's own `http`. */
   http?: HttpOptions

@@ -5,6 +5,7 @@ import { callOn } from '../engine/call.ts'
 import type { ActionTable } from '../engine/catalogue.ts'
 import { Engine, type EngineOptions } from '../engine/engine.ts'
 import type { Store } from '../engine/store.ts'
+import { sparingly } from '../engine/store-fault.ts'
 import type { Service } from '../output/service.ts'
 import type { App } from './app.ts'
 import { openStore, type StoreLocation } from './open-store.ts'
@@ -21,7 +22,8 @@ export async function openLocal(
   location: StoreLocation,
   options: Pick<EngineOptions, 'now' | 'report'>,
 ): Promise<Local> {
-  const engine = new Engine(app['~model'], await openStore(location), { ...options, openStore, scratchStore })
+  const report = sparingly(options.report, options.now)
+  const engine = new Engine(app['~model'], await openStore(location), { ...options, report, openStore, scratchStore })
   return { engine, service: { ...table, call: callOn(engine, table) } }
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { withoutLocation } from '../engine/store-fault.ts'
 import type { Call } from '../protocol/action.ts'
 import type { Caller } from '../protocol/caller.ts'
 import { failureOf, WaybillError } from '../protocol/failure.ts'
@@ -40,12 +41,13 @@ export async function mcpAccess(app: App, store: NamedStore, surroundings: Surro
     if ((flags[name] ?? first[name]) !== first[name])
       throw new WaybillError('usage', `The token in ${variable} decides the ${name}. Drop --${name}, or unset it.`)
   }
+  const { report } = local.engine.options
   return {
     caller: asClient(first),
     call: (action, input, _, options) =>
       holder().then(
         (now) => call(action, input, asClient(now), options),
-        (thrown) => failureOf(app.name, thrown, local.engine.options.report),
+        (thrown) => failureOf(app.name, withoutLocation(thrown, report), report),
       ),
   }
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { workEffects } from '../engine/review/effects.ts'
+import { sparingly } from '../engine/store-fault.ts'
 import { inForce, tokens } from '../engine/tokens.ts'
 import { type Caller, defaultWorkspace, isAgent } from '../protocol/caller.ts'
 import { commandLine } from '../protocol/shell.ts'
@@ -29,7 +30,7 @@ export async function serve(app: App, local: Local, options: ServeOptions): Prom
   const { signal, stderr, caller, effects = true, accessLog = true } = options
   const { engine } = local
   const { log, flush } = logTo(stderr)
-  engine.options.report = (fault) => log(faultEntry(fault))
+  engine.options.report = sparingly((fault) => log(faultEntry(fault)))
 
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined))
   const { http } = app['~definition']

@@ -1,3 +1,4 @@
+import { withoutLocation } from '../engine/store-fault.ts'
 import type { Caller } from '../protocol/caller.ts'
 import { type HttpHandler, httpHandler } from '../surfaces/http/handler.ts'
 import type { HttpOptions } from '../surfaces/http/options.ts'
@@ -15,8 +16,10 @@ export interface Web extends HttpHandler {
 /** MCP and the review page are loaded by their first request. */
 export async function openWeb(app: App, { service, engine }: Local, options: HttpOptions): Promise<Web> {
   const { auth } = app['~definition']
-  const authenticate = await authenticatorOf(engine, auth)
   const report = (fault: unknown): void => engine.options.report(fault)
+  const holderOf = await authenticatorOf(engine, auth)
+  const authenticate = (request: Request): Promise<Caller | undefined> =>
+    holderOf(request).catch((thrown) => Promise.reject(withoutLocation(thrown, report)))
   const issuers = [auth?.oidc ?? []].flat()
   const mcp = lazily(async () => (await import('../surfaces/mcp/http.ts')).mcpHandler(service))
   const review = lazily(async () =>

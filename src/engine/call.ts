@@ -13,20 +13,39 @@ import { quoted } from '../protocol/refusal.ts'
 import { failureFrom } from '../protocol/refusal-failure.ts'
 import type { ActionTable, TableRow } from './catalogue.ts'
 import type { Engine } from './engine.ts'
+import { withoutLocation } from './store-fault.ts'
 
 /** The one way in. It checks the caller and the input, runs the action, and masks any fault. */
 export function callOn(engine: Engine, table: ActionTable): Call {
   return async (name, input, caller, options) => {
     try {
-      return await call(engine, actionNamed(table, name), input, caller, options)
+      const outcome = await call(engine, actionNamed(table, name), input, caller, options)
+      return outcome.ok && outcome.stream ? { ...outcome, stream: streamFor(engine, caller, outcome.stream) } : outcome
     } catch (thrown) {
-      const failure = failureOf(table.name, thrown, engine.options.report)
+      const failure = failureOf(table.name, faultFor(engine, caller, thrown), engine.options.report)
       const id = isObject(input) ? (isObject(input.body) ? input.body : input).operationId : undefined
       if (typeof id === 'string')
         failure.error.metadata = { ...failure.error.metadata, operation_id: id.slice(0, 128).toWellFormed() }
       return failure
     }
   }
+}
+
+const isServed = (caller: Caller | null): boolean => caller?.surface === 'http' || caller?.surface === 'mcp'
+
+function faultFor(engine: Engine, caller: Caller, thrown: unknown): unknown {
+  return isServed(caller) ? withoutLocation(thrown, engine.options.report) : thrown
+}
+
+function streamFor<T>(engine: Engine, caller: Caller, records: AsyncIterable<T>): AsyncIterable<T> {
+  async function* masked(): AsyncGenerator<T> {
+    try {
+      yield* records
+    } catch (thrown) {
+      throw faultFor(engine, caller, thrown)
+    }
+  }
+  return isServed(caller) ? masked() : records
 }
 
 function actionNamed({ actions }: ActionTable, name: string): TableRow {

@@ -8,6 +8,7 @@ import { Proposal } from './review/proposal.ts'
 import { proposals } from './review/proposal-records.ts'
 import { Sight } from './sight.ts'
 import type { LogFilter, LogRow, Snapshot } from './store.ts'
+import { StoreFault } from './store-fault.ts'
 import { inForce, tokens } from './tokens.ts'
 
 /** Every entry that passes a filter, read `limit` at a time. */
@@ -40,10 +41,12 @@ export async function* visibleEntries(
 
 const pollMs = 250
 const feedPage = 100
+const longestOutageMs = 60_000
 
 /**
  * The entries after `since`, for ever. Transactions are numbered under the workspace's lock, so reading on from the last
- * one has no gaps or repeats on any host. Nothing is read until it is asked for, and no snapshot is held meanwhile.
+ * one has no gaps or repeats on any host, or after an outage. Nothing is read until it is asked for, and no snapshot is
+ * held meanwhile.
  */
 export async function* feed(
   engine: Engine,
@@ -51,18 +54,35 @@ export async function* feed(
   since: number,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<CommitSummary> {
+  let lostAt: number | undefined
   for (let after = since; !signal?.aborted && !engine.closed; ) {
-    const seen: CommitSummary[] = []
-    const rows = await engine.read(caller.workspace, async (reading) => {
-      if (caller.token && !inForce(await tokens.get(reading.source, caller.token), engine.now())) {
-        throw new WaybillError('unauthenticated', 'The token has expired or been revoked.')
-      }
-      const rows = await reading.snapshot.log({ after, limit: feedPage })
-      for await (const entry of visibleEntries(reading, caller, rows)) seen.push(entry)
-      return rows.map(({ tx }) => tx)
-    })
-    yield* seen
-    after = rows.at(-1) ?? after
-    if (rows.length === 0) await engine.pause(caller.workspace, pollMs, signal)
+    let page: FeedPage | undefined
+    try {
+      page = await engine.read(caller.workspace, (reading) => pageAfter(reading, caller, after, engine.now()))
+      lostAt = undefined
+    } catch (fault) {
+      lostAt ??= engine.now()
+      const mayPass = fault instanceof StoreFault && fault.code.startsWith('store-')
+      if (!mayPass || engine.now() - lostAt >= longestOutageMs) throw fault
+    }
+    yield* page?.seen ?? []
+    if (page?.lastTx === undefined) await engine.pause(caller.workspace, pollMs, signal)
+    else after = page.lastTx
   }
+}
+
+interface FeedPage {
+  seen: CommitSummary[]
+  /** Of the last entry that was read, whether or not the caller may see it. */
+  lastTx: number | undefined
+}
+
+async function pageAfter(reading: Reading, caller: Caller, after: number, now: number): Promise<FeedPage> {
+  if (caller.token && !inForce(await tokens.get(reading.source, caller.token), now)) {
+    throw new WaybillError('unauthenticated', 'The token has expired or been revoked.')
+  }
+  const rows = await reading.snapshot.log({ after, limit: feedPage })
+  const seen: CommitSummary[] = []
+  for await (const entry of visibleEntries(reading, caller, rows)) seen.push(entry)
+  return { seen, lastTx: rows.at(-1)?.tx }
 }

@@ -25,6 +25,8 @@ export interface Store {
   workspaces(): Promise<string[]>
   /** Where it is and how it is doing, for `doctor`. It creates nothing and names no secret. */
   describe(): Promise<{ engine: string; location: string; formatVersion: number | null }>
+  /** Throws what would stop the next write, such as a missing driver or privilege, for `doctor`. It creates nothing. */
+  checkWritable?(): Promise<void>
   /** Waits for the turns under way, then lets go of what the store opened itself. */
   close(): Promise<void>
 }

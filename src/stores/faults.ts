@@ -1,14 +1,15 @@
+import { StoreFault } from '../engine/store-fault.ts'
 import { WaybillError } from '../protocol/failure.ts'
 
 /** How long a turn waits for its lock, unless the store is told otherwise. */
 export const defaultLockTimeoutMs = 15_000
 
 export function unavailable(location: string, reason: string, cause?: unknown): WaybillError {
-  return new WaybillError('store-unavailable', `The store at ${location} cannot be used: ${reason}.`, {}, { cause })
+  return new StoreFault('store-unavailable', `The store at ${location} cannot be used: ${reason}.`, {}, { cause })
 }
 
 export function busy(location: string): WaybillError {
-  return new WaybillError('store-busy', `The store at ${location} is busy, and nothing was written. Send it again.`)
+  return new StoreFault('store-busy', `The store at ${location} is busy, and nothing was written. Send it again.`)
 }
 
 /** A connection serves others once its work has ended, so a straggler must not reach it. */

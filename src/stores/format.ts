@@ -1,4 +1,4 @@
-import { WaybillError } from '../protocol/failure.ts'
+import { StoreFault } from '../engine/store-fault.ts'
 
 /** The statements that take a store from each format version to the next. The first step starts from nothing. */
 export type Migrations = readonly (readonly string[])[]
@@ -6,7 +6,7 @@ export type Migrations = readonly (readonly string[])[]
 /** Refuses a store that a later release has migrated. */
 export function checkFormat(location: string, found: number, known: number): void {
   if (found <= known) return
-  throw new WaybillError(
+  throw new StoreFault(
     'configuration',
     `The store at ${location} has format version ${found}, and this release of Waybill knows versions up to ` +
       `${known}. Upgrade Waybill.`,

@@ -141,6 +141,7 @@ const show: Action<unknown> = {
     const head = await engine.read(workspace, async (reading) => reading.head())
     const standing = standingOf(engine.model, head)
     await standing.assertNotOlder()
+    await engine.store.checkWritable?.()
     const behind = head.tx === 0 ? [] : standing.behind.map(({ name }) => name)
     return success(storeFormat, {
       ...(await engine.store.describe()),

@@ -1,4 +1,4 @@
-import type { PoolConfig } from 'pg'
+import type { Client, PoolConfig } from 'pg'
 import { WaybillError } from '../../protocol/failure.ts'
 
 /** What the store needs of a `pg` Pool. */
@@ -38,6 +38,29 @@ export function malformedUrl(): WaybillError {
   )
 }
 
+const passwordRequests = ['authenticationSASL', 'authenticationMD5Password', 'authenticationCleartextPassword']
+const noPassword = 'the server asks for a password, and none was given. Set PGPASSWORD, or put it in the URL'
+
+/** `pg` leaves the socket of a failed connection open, which keeps the process alive until the server gives up. */
+function closingOnFailure(Base: typeof Client): PoolConfig['Client'] {
+  return class extends Base {
+    override connect(callback?: unknown): never {
+      // The pool always passes a callback, and takes no promise.
+      const done = callback as (error: Error) => void
+      let wasAsked = false
+      for (const request of passwordRequests) {
+        this.connection.once(request, () => {
+          wasAsked = true
+        })
+      }
+      return super.connect((error: Error) => {
+        if (error) this.connection.stream.destroy()
+        done(error && wasAsked && !this.password ? new Error(noPassword, { cause: error }) : error)
+      }) as never
+    }
+  }
+}
+
 export async function createPool(
   url: string,
   max: number,
@@ -45,6 +68,7 @@ export async function createPool(
 ): Promise<PostgresPool & { end(): Promise<void> }> {
   const { default: pg } = await import('pg')
   return new pg.Pool({
+    Client: closingOnFailure(pg.Client),
     connectionString: url,
     max,
     connectionTimeoutMillis: timeoutMs,

@@ -9,7 +9,7 @@ import { sqlState } from './faults.ts'
 import { locationOf, type PostgresPool, readUrl } from './pool.ts'
 import type { Session } from './session.ts'
 import { type Place, PostgresSnapshot } from './snapshot.ts'
-import { defaultSchema, formatVersion, inspect, migrate, prefixOf } from './tables.ts'
+import { defaultSchema, formatVersion, inspect, migrate, obstacleToWriting, prefixOf } from './tables.ts'
 import { PostgresTurn } from './turn.ts'
 
 export interface PostgresOptions {
@@ -101,6 +101,13 @@ class PostgresStore implements Store {
       location: `${this.#database.location} (schema ${this.#schema})`,
       formatVersion: (await this.#storedFormat()) || null,
     }))
+  }
+
+  checkWritable(): Promise<void> {
+    return this.#use(async () => {
+      const obstacle = await this.#database.read((session) => obstacleToWriting(session, this.#schema))
+      if (obstacle) throw unavailable(this.#database.location, obstacle)
+    })
   }
 
   close(): Promise<void> {

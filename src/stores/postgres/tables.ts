@@ -95,12 +95,35 @@ export async function inspect(session: Session, schema: string): Promise<Found> 
   return { format: Number(stored?.[0] ?? 0), hasSchema: Number(cells?.[0]) > 0, encoding: String(cells?.[2]) }
 }
 
+function checkEncoding(encoding: string): void {
+  if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return
+  throw new WaybillError('configuration', `The store needs a database whose encoding is UTF8, not ${encoding}.`)
+}
+
+/** Why the next write would fail, if the catalogue can tell. */
+export async function obstacleToWriting(session: Session, schema: string): Promise<string | undefined> {
+  const { format, hasSchema, encoding } = await inspect(session, schema)
+  if (format === 0) checkEncoding(encoding)
+  const [privilege, lack] =
+    format > 0
+      ? [`has_table_privilege(${literal(`${prefixOf(schema)}log`)}, 'INSERT')`, 'write to the tables of']
+      : hasSchema
+        ? [
+            `has_schema_privilege(${literal(schema)}, 'CREATE') AND has_schema_privilege(${literal(schema)}, 'USAGE')`,
+            'create tables in',
+          ]
+        : ["has_database_privilege(current_database(), 'CREATE')", 'create']
+  const [cells] = await session.query(`SELECT current_user, ${privilege},
+    pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean`)
+  const [role, isAllowed, isReadOnly] = cells ?? []
+  if (isReadOnly === 't') return 'the database is read-only'
+  return isAllowed === 't' ? undefined : `the role "${role}" may not ${lack} the schema "${schema}"`
+}
+
 /** Runs under a lock, and looks again: another host may have migrated meanwhile. */
 export async function migrate(session: Session, schema: string): Promise<void> {
   const { format, hasSchema, encoding } = await inspect(session, schema)
-  if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
-    throw new WaybillError('configuration', `The store needs a database whose encoding is UTF8, not ${encoding}.`)
-  }
+  checkEncoding(encoding)
   // Even with IF NOT EXISTS this takes a privilege that the owner of a ready-made schema may lack.
   if (!hasSchema) session.hold(createSchema(schema))
   for (const step of steps(schema, format)) session.hold(step)

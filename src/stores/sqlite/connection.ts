@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, statSync } from 'node:fs'
+import { accessSync, closeSync, constants, mkdirSync, openSync, realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type Driver from 'better-sqlite3'
 import { WaybillError } from '../../protocol/failure.ts'
@@ -52,6 +52,21 @@ export function fileExists(file: string): boolean {
   } catch (error) {
     // Node 24's `throwIfNoEntry: false` would also pass over a path that goes through a file.
     if (codeOf(error) === 'ENOENT') return false
+    throw faultOf(file, error)
+  }
+}
+
+/** Tries the driver, the file, and the folder that gets the file, its journal or its missing folders. */
+export async function checkWritable(file: string): Promise<void> {
+  const { driver } = await connect(':memory:')
+  driver.close()
+  const exists = fileExists(file)
+  let folder = dirname(exists ? realpathSync(file) : file)
+  while (!fileExists(folder) && folder !== dirname(folder)) folder = dirname(folder)
+  try {
+    if (exists) accessSync(file, constants.W_OK)
+    accessSync(folder, constants.W_OK | constants.X_OK)
+  } catch (error) {
     throw faultOf(file, error)
   }
 }

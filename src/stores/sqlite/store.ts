@@ -4,7 +4,7 @@ import type { TableAccess } from '../../engine/tables/port.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { emptySnapshot } from '../empty.ts'
 import { defaultLockTimeoutMs, setting, unavailable } from '../faults.ts'
-import { fileExists } from './connection.ts'
+import { checkWritable, fileExists } from './connection.ts'
 import { SqliteDatabase } from './database.ts'
 import { Scrubber } from './scrub.ts'
 import type { Session } from './session.ts'
@@ -88,6 +88,10 @@ class SqliteStore implements Store {
       location: this.#database.file,
       formatVersion: (session && storedFormat(session)) || null,
     }))
+  }
+
+  checkWritable(): Promise<void> {
+    return checkWritable(this.#database.file)
   }
 
   close(): Promise<void> {
