@@ -150,3 +150,8 @@ test('a revision never goes back for an id that was deleted, and a dry run keeps
   await opened.import('tasks', file)
   expect(await opened.all('tasks')).toMatchObject([{ revision: 3 }])
 })
+
+test('in an array on one line, a bad record is named by its number', async () => {
+  const { error } = await (await open(tasks)).import('tasks', '[{"title":"a"},{"title":"b"},{"title":3}]')
+  expect(error.message).toMatch(/^Line 1, record 3: /)
+})

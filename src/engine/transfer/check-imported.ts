@@ -10,6 +10,7 @@ import { recordOfRow } from '../records/rows.ts'
 import { StoredSource } from '../records/stored-source.ts'
 import type { ChangeRow, RecordRow, Snapshot } from '../store.ts'
 import { refusedLine } from './imported-record.ts'
+import type { Place } from './split-records.ts'
 
 /** The model without an import. An import only creates, so that is the model without its rows. */
 class BeforeImport extends StoredSource {
@@ -46,7 +47,7 @@ export async function checkImported(
   const checked = new Set<string>()
   for await (const page of changePages(turn, { tx, position: 0 }, tx)) {
     const records = page.map((row) => recordOfRow(collection, row) as WireRecord)
-    const lineAt = (id: string): number => lineOf((page.find((row) => row.id === id) as ChangeRow).position)
+    const lineAt = (id: string): Place => ({ line: lineOf((page.find((row) => row.id === id) as ChangeRow).position) })
     const [first] = await findingsOn(model, collection, records, after)
     if (first) throw refusedLine(model, lineAt(first.record.id), [{ ...first, pointer: first.record.pointer }])
 

@@ -114,7 +114,7 @@ export class Import {
     const where = twice
       ? `is on line ${this.lines[row.position]} too`
       : `is in ${collection.name} already, with other content`
-    throw refusedLine(this.ledger.model, line, [
+    throw refusedLine(this.ledger.model, { line }, [
       refusal('id-duplicate', '/id', `The id ${quoted(row.id)} ${where}.`, { data: { id: row.id } }),
     ])
   }

@@ -10,7 +10,7 @@ import type { WaybillError } from '../../protocol/failure.ts'
 import { idSchema } from '../../protocol/operation.ts'
 import { quoted, type Refusal, refusal } from '../../protocol/refusal.ts'
 import { failureFrom } from '../../protocol/refusal-failure.ts'
-import { badLine, type RecordText } from './split-records.ts'
+import { badLine, type Place, type RecordText } from './split-records.ts'
 
 export interface ImportedRecord {
   line: number
@@ -31,20 +31,17 @@ const stampsSchema = shape.object({
   'updatedAt?': time,
 })
 
-export function refusedLine(model: Model, line: number, refusals: readonly Refusal[]): WaybillError {
+export function refusedLine(model: Model, place: Place, refusals: readonly Refusal[]): WaybillError {
   const { code, message, exit_code: _, ...detail } = failureFrom(model.name, refusals).error
-  return badLine(code, line, message, detail)
+  return badLine(code, place, message, detail)
 }
 
 /** Reads one record, plain or as `export` wrote it. Managed fields are taken, and all else is as strict as a create. */
-export async function readRecord(
-  model: Model,
-  collection: Collection,
-  { text, line }: RecordText,
-): Promise<ImportedRecord> {
-  const parsed = parseJson(text, model.limits.depth)
-  if (parsed.flaw) throw refusedLine(model, line, [refusal(parsed.flaw.code, parsed.flaw.pointer, parsed.flaw.message)])
-  const given = unwrapped(model, collection, parsed.value as JsonObject, line)
+export async function readRecord(model: Model, collection: Collection, place: RecordText): Promise<ImportedRecord> {
+  const parsed = parseJson(place.text, model.limits.depth)
+  if (parsed.flaw)
+    throw refusedLine(model, place, [refusal(parsed.flaw.code, parsed.flaw.pointer, parsed.flaw.message)])
+  const given = unwrapped(model, collection, parsed.value as JsonObject, place)
   const digest = given.id === undefined ? digestOf(given) : undefined
 
   const { id, revision, ...rest } = given
@@ -52,22 +49,22 @@ export async function readRecord(
   const stamps = { id, revision, createdAt, updatedAt }
   const [issue] = issuesOf(stamps as Json, stampsSchema)
   if (issue)
-    throw refusedLine(model, line, [
+    throw refusedLine(model, place, [
       refusal('schema-invalid', `/${issue.path[0]}`, `"${issue.path[0]}": ${issue.message}.`),
     ])
   const checked = await conform(collection.stamped.includes('createdAt') ? untimed : rest, {
     schema: collection.schema,
   })
-  if (checked.refusals) throw refusedLine(model, line, checked.refusals)
-  return { line, stamps: stamps as ImportedRecord['stamps'], fields: checked.value, digest }
+  if (checked.refusals) throw refusedLine(model, place, checked.refusals)
+  return { line: place.line, stamps: stamps as ImportedRecord['stamps'], fields: checked.value, digest }
 }
 
-function unwrapped(model: Model, { format: own }: Collection, value: JsonObject, line: number): JsonObject {
+function unwrapped(model: Model, { format: own }: Collection, value: JsonObject, place: Place): JsonObject {
   const { format, version, data } = value
   if (typeof format !== 'string' || !format.endsWith('.summary') || !isObject(data) || 'id' in value) return value
   if (format === own.address && version === own.version) return data
   const message = `This is ${quoted(format)} at version ${Number(version)}, and not ${own.address} at version ${own.version}.`
-  throw refusedLine(model, line, [refusal('schema-invalid', '/format', message)])
+  throw refusedLine(model, place, [refusal('schema-invalid', '/format', message)])
 }
 
 const crockford = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'

@@ -1,18 +1,23 @@
 import type { Code } from '../../protocol/codes.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 
-export interface RecordText {
-  text: string
+export interface Place {
   line: number
+  /** Which record of the file it is, from 1, where the line holds an earlier one too. */
+  nth?: number
+}
+
+export interface RecordText extends Place {
+  text: string
 }
 
 export function badLine(
   code: Code | (string & {}),
-  line: number,
+  { line, nth }: Place,
   message: string,
   detail: WaybillError['detail'] = {},
 ): WaybillError {
-  return new WaybillError(code, `Line ${line}: ${message} Nothing was imported.`, {
+  return new WaybillError(code, `Line ${line}${nth ? `, record ${nth}` : ''}: ${message} Nothing was imported.`, {
     ...detail,
     metadata: { ...detail.metadata, line },
   })
@@ -59,6 +64,7 @@ class Splitter {
   private place: keyof typeof grammar = 'start'
   private line = 1
   private depth = 0
+  private count = 0
   private quoted = false
   /** Where in the next chunk to go on: 1 after a backslash at the end of the last. */
   private skip = 0
@@ -77,7 +83,7 @@ class Splitter {
       if (!pattern.test(text)) break
       at = pattern.lastIndex
       const char = text[at - 1] as string
-      if (char === '\n' && this.quoted) throw badLine('json-invalid', this.line, 'A string is not closed.')
+      if (char === '\n' && this.quoted) throw badLine('json-invalid', { line: this.line }, 'A string is not closed.')
       if (char === '\n') this.line++
       else if (this.depth === 0) {
         this.step(char)
@@ -99,23 +105,28 @@ class Splitter {
         char === '\0'
           ? 'If the file is UTF-16, save it as UTF-8.'
           : 'Give one JSON object a line, or one JSON array of objects.'
-      throw badLine('json-invalid', this.line, `${JSON.stringify(char.toWellFormed())} was not expected. ${advice}`)
+      throw badLine(
+        'json-invalid',
+        { line: this.line },
+        `${JSON.stringify(char.toWellFormed())} was not expected. ${advice}`,
+      )
     }
     this.place = next
     if (char !== '{') return
     this.depth = 1
-    this.open = { text: '', line: this.line }
+    const nth = ++this.count > 1 && this.open.line === this.line ? this.count : undefined
+    this.open = { text: '', line: this.line, nth }
   }
 
   private grow(more: string): RecordText {
     this.open.text += more
     if (this.open.text.length <= this.mostBytes) return this.open
-    throw badLine('too-large', this.open.line, `The record is not closed, or is larger than ${this.mostBytes} bytes.`)
+    throw badLine('too-large', this.open, `The record is not closed, or is larger than ${this.mostBytes} bytes.`)
   }
 
   end(): void {
-    if (this.depth > 0) throw badLine('json-invalid', this.open.line, 'The record is not closed.')
+    if (this.depth > 0) throw badLine('json-invalid', this.open, 'The record is not closed.')
     if (!['start', 'lines', 'closed'].includes(this.place))
-      throw badLine('json-invalid', this.line, 'The array is not closed.')
+      throw badLine('json-invalid', { line: this.line }, 'The array is not closed.')
   }
 }
