@@ -8,7 +8,7 @@ import { Proposal } from './review/proposal.ts'
 import { proposals } from './review/proposal-records.ts'
 import { Sight } from './sight.ts'
 import type { LogFilter, LogRow, Snapshot } from './store.ts'
-import { StoreFault } from './store-fault.ts'
+import { StoreFault } from './store.ts'
 import { inForce, tokens } from './tokens.ts'
 
 /** Every entry that passes a filter, read `limit` at a time. */

@@ -1,9 +1,7 @@
 import { WaybillError } from '../protocol/failure.ts'
+import { StoreFault } from './store.ts'
 
 type Report = (fault: unknown) => void
-
-/** A fault whose message says where the store is, which only those who can open the store may learn. */
-export class StoreFault extends WaybillError {}
 
 const quietMs = 60_000
 const mostCauses = 20

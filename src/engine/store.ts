@@ -1,10 +1,11 @@
+import { WaybillError } from '../protocol/failure.ts'
 import type { TableAccess } from './tables/port.ts'
 
 /**
  * The store port. A store keeps rows and orders text by its UTF-8 bytes; it never looks inside JSON.
  * Proposals, events and tokens are records of collections whose names start with `$`, so they need nothing more.
  *
- * A store throws a `WaybillError` (`store-busy` or `store-unavailable`, with no password in it) when it cannot go on.
+ * A store throws a `StoreFault` (`store-busy` or `store-unavailable`, with no password in it) when it cannot go on.
  */
 export interface Store {
   /** Runs `work` on one committed snapshot. It never waits for a writer, and creates nothing. */
@@ -33,6 +34,9 @@ export interface Store {
 
 /** A rehearsal may write to the application's tables, and is always rolled back. */
 export type TableUse = 'read' | 'rehearse'
+
+/** A fault whose message says where the store is, which only those who can open the store may learn. */
+export class StoreFault extends WaybillError {}
 
 /** The commit may or may not have happened. */
 export class OutcomeUnknown extends Error {

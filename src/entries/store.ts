@@ -16,6 +16,7 @@ export {
   type Scan,
   type Snapshot,
   type Store,
+  StoreFault,
   type Turn,
   type Wanted,
   type Writes,

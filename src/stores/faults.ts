@@ -1,4 +1,4 @@
-import { StoreFault } from '../engine/store-fault.ts'
+import { StoreFault } from '../engine/store.ts'
 import { WaybillError } from '../protocol/failure.ts'
 
 /** How long a turn waits for its lock, unless the store is told otherwise. */

@@ -1,4 +1,4 @@
-import { StoreFault } from '../engine/store-fault.ts'
+import { StoreFault } from '../engine/store.ts'
 
 /** The statements that take a store from each format version to the next. The first step starts from nothing. */
 export type Migrations = readonly (readonly string[])[]
