@@ -53,7 +53,7 @@ export class Engine {
 
   /** This same engine, acting for a caller. */
   as(caller: Caller): Engine {
-    return this.model.hasTables ? Object.assign(Object.create(this), { caller }) : this
+    return this.model.hasTables && caller !== this.caller ? Object.assign(Object.create(this), { caller }) : this
   }
 
   read<T>(workspace: string, work: (reading: Reading) => Promise<T>): Promise<T> {

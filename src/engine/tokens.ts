@@ -57,6 +57,8 @@ async function lookUp(engine: Engine, token: string): Promise<Caller | undefined
     person,
     workspace,
     token: id,
+    // Every surface fills this in, and copying an object is several times quicker if it gains no member.
+    surface: undefined,
     actsFor,
     grants,
     claims,

@@ -115,6 +115,7 @@ export class Writer {
       for (const address of job.records ?? []) addresses.push(address)
     }
     const records = addresses.map(({ collection, id }) => ({ collection: collection.name, id: storable(id) }))
+    const shared = group.length > 1
     let started = false
     try {
       const answers = await store.write(workspace, { operations, records, tables: tablesFor(group) }, async (turn) => {
@@ -133,7 +134,7 @@ export class Writer {
       this.context.committed()
     } catch (fault) {
       const doubt = fault instanceof OutcomeUnknown
-      const singly = started && !again && (doubt || group.length > 1)
+      const singly = started && !again && (doubt || shared)
       const unreachable = fault instanceof WaybillError && !started
       for (const [at, waiting] of group.entries()) {
         const { job, reject } = waiting

@@ -8,6 +8,7 @@ import { isObject, type Json, type JsonObject, setMember } from './value.ts'
  * Anything else, `""` included, is left as it is for the schema to refuse.
  */
 export function decodeString(text: string, schemas: readonly JsonSchema[], root: JsonSchema): Json {
+  if (schemas[0]?.type === 'string') return text
   const options = schemas.flatMap((schema) => alternatives(schema, root))
   if (options.some((option) => admits(option, 'string'))) return text
   const parsed = parseJson(text)

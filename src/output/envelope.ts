@@ -49,6 +49,8 @@ export function toRecord(publisher: Publisher, address: string, current: unknown
 
 /** A warning for each pinned version that is deprecated, and for each pinned or `emitted` format that is. */
 export function deprecations(publisher: Publisher, versions: Versions, emitted: readonly string[] = []): Warning[] {
+  if (versions.size === 0 && emitted.every((address) => formatAt(publisher, address).deprecated === undefined))
+    return []
   return [...new Set([...versions.keys(), ...emitted])].flatMap((address): Warning | [] => {
     const format = formatAt(publisher, address)
     const rule_name = 'format-deprecated'

@@ -81,6 +81,18 @@ describe.each(postgresOnly)('$name', (database) => {
     ).toBe(3)
   })
 
+  test.each([
+    ['changes', 'NEW.n := NEW.n * 10; RETURN NEW', [10, 20, 30]],
+    ['cancels', 'RETURN NULL', [0, 0, 0]],
+  ])('a trigger that was added a moment ago and %s their rows is noticed', async (_, body, wanted) => {
+    const { set, plain, values } = await openCounters(database)
+    await plain.run(`CREATE FUNCTION @meddle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${body}; END $$;
+      CREATE TRIGGER meddle BEFORE UPDATE ON @counter FOR EACH ROW EXECUTE FUNCTION @meddle()`)
+    const answers = await Promise.all([1, 2, 3].map((n) => set(String(n), n)))
+    expect(answers.map((answer) => (answer.ok ? resultOf(answer).n : 0))).toEqual(wanted)
+    expect((await values()).slice(0, 3)).toEqual(wanted)
+  })
+
   test("they never deadlock with the application's own transaction", async () => {
     const { set, plain, values } = await openCounters(database)
     const client = new pg.Client(plain.location)

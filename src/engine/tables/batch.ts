@@ -13,7 +13,7 @@ import { Cascade, type Follower } from './cascades.ts'
 import { WrittenOverlay } from './overlay.ts'
 import { type Cell, Rejection, type Sql } from './port.ts'
 import { addressOf, type Rows, rejectionOf } from './rows.ts'
-import { assignmentsFor, namesItsId, pointerTo, type RowWrite, statementOf } from './statements.ts'
+import { assignmentsFor, foreseenCells, namesItsId, pointerTo, type RowWrite, statementOf } from './statements.ts'
 import type { Row, Table } from './table.ts'
 import type { Savepoints } from './transaction.ts'
 import { restoreRows } from './undo.ts'
@@ -145,16 +145,28 @@ export class TableBatch implements WriteThrough {
     if (refused) return refused
     made.after = before
     if (assigned.size === 0) return undefined
+    if (this.sentWithCommit(made)) return undefined
     const { checkDeferred } = table.dialect
-    const checks = this.lone && checkDeferred ? [checkDeferred] : []
+    const checks = this.lone && checkDeferred && !this.rows.inGroup ? [checkDeferred] : []
     const again = table.shape.hasTriggers ? [table.select(table.is(before))] : []
     const results = await this.run(made, [statementOf(made), ...checks, ...again])
     if ('code' in results) return results
     const [cells] = results.at(again.length > 0 ? -1 : 0) as Cell[][]
     if (!cells) return outsideScope(write.collection, pointerTo(made))
     made.after = table.rowOf(cells)
-    this.settled = checks.length > 0
+    this.settled = this.lone && Boolean(checkDeferred)
     return undefined
+  }
+
+  /** In a group, an update whose row is foreseen costs no round trip. If it fails, the operations are run singly. */
+  private sentWithCommit(made: RowWrite): boolean {
+    const { access, inGroup } = this.rows
+    const cells = inGroup && access.holdUpdate ? foreseenCells(made) : undefined
+    if (!cells) return false
+    access.holdUpdate?.(statementOf(made), cells)
+    made.after = made.table.rowOf(cells)
+    made.done = this.settled = this.savepoints.bypassed = true
+    return true
   }
 
   /**

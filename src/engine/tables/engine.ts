@@ -78,6 +78,9 @@ function tableWrittenBy({ model }: Engine, { commands, alone }: Job<unknown>): C
 function lockForGroup(tables: TableTransaction, group: readonly Job<unknown>[]): Promise<void> {
   const { access } = tables.rows
   if (access.dialect.waitBriefly) access.hold(access.dialect.waitBriefly)
+  // Each operation of a group makes one statement, so it has nothing to defer.
+  if (access.dialect.checkDeferred) access.hold(access.dialect.checkDeferred)
+  tables.rows.inGroup = true
   return tables.lock(group.flatMap(({ commands = [] }) => commands))
 }
 

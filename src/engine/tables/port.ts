@@ -131,6 +131,11 @@ export interface TableAccess {
   /** A name matches exactly, or else whatever its case and underscores. It may be remembered for some seconds, unless `fresh` is asked for. */
   describe(table: TableName, fresh?: boolean): TableShape | undefined | Promise<TableShape | undefined>
   /**
+   * Across a network: keeps an update for the next round trip. Unless it then writes one row and returns exactly
+   * `cells`, the whole transaction fails.
+   */
+  holdUpdate?(update: Sql, cells: readonly Cell[]): void
+  /**
    * Runs statements in one round trip, and gives the rows of each. On a `Rejection` the transaction is back at the
    * savepoint `fallback`, or else is as it was before the statement.
    */
@@ -153,7 +158,10 @@ export function sameTable(a: TableName, b: TableName): boolean {
 
 export function rendered(sql: Sql, bind: (cell: Cell) => string): string {
   if (typeof sql === 'string') return sql
-  return 'cell' in sql ? bind(sql.cell) : sql.map((part) => rendered(part, bind)).join('')
+  if ('cell' in sql) return bind(sql.cell)
+  let text = ''
+  for (const part of sql) text += rendered(part, bind)
+  return text
 }
 
 /** The one item with a name, or else the only one that has it apart from case and underscores. */

@@ -25,6 +25,8 @@ export class Rows implements Source {
   locked = new Set<string>()
   /** Whether any table has been read. */
   used = false
+  /** Several operations share the transaction, which checks even its deferred constraints with each statement. */
+  inGroup = false
   private readonly cache = new Map<string, Row | undefined>()
 
   constructor(model: Model, access: TableAccess, caller: Caller | undefined) {

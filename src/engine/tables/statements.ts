@@ -108,3 +108,16 @@ export function statementOf({ table, action, assigned, before }: RowWrite, resto
   const sets = [...assigned].map(([{ name }, cell]) => [`${identifier(name)} = `, { cell }])
   return [`UPDATE${strictly} ${table.sql} SET `, joined(sets), where, ' RETURNING ', table.cells]
 }
+
+/** The row that an update will leave, if the database has no say in it: no trigger, computed column or conversion. */
+export function foreseenCells({ table, assigned, before, write }: RowWrite): Cell[] | undefined {
+  const { shape, columns } = table
+  if (shape.hasTriggers || shape.isView || write.batch.terms.mode !== 'apply') return undefined
+  const keptAsSent = ({ type, choices }: Column): boolean =>
+    choices !== undefined || /^(text|character varying|boolean|smallint|integer)\b(?!\[)/.test(type)
+  const plain = [...assigned.keys()].every((column) => !column.isArray && keptAsSent(column))
+  if (!plain || columns.some(({ filled }) => filled === 'computed')) return undefined
+  return columns.map((column) =>
+    assigned.has(column) ? (assigned.get(column) as Cell) : table.cellOf(before as Row, column),
+  )
+}

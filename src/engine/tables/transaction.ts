@@ -10,6 +10,8 @@ import { Rows, routed } from './rows.ts'
 export class Savepoints {
   private readonly access: TableAccess
   readonly writable: boolean
+  /** A statement was made with no savepoint before it, so only the whole transaction can take it back. */
+  bypassed = false
   private first: number | undefined
   private latest: number | undefined
 
@@ -41,6 +43,7 @@ export class Savepoints {
 
   /** Says whether the batch had made any statement. */
   end(keep: boolean): boolean {
+    if (this.bypassed && !keep) throw new Error('An operation of a group must be taken back.')
     if (this.first === undefined) return false
     if (!keep) this.access.hold('ROLLBACK TO waybill_batch')
     this.access.hold('RELEASE waybill_batch')

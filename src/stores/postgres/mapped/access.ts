@@ -57,6 +57,11 @@ const dialect: TableDialect = {
   parsesText: true,
 }
 
+function cellsOf(json: string): Cell[] {
+  const parsed = JSON.parse(json)
+  return Array.isArray(parsed) ? parsed : [parsed]
+}
+
 const violations: [RegExp, Violation['kind']][] = [
   [/^23502/, 'required'],
   [/^(23503|23001)/, 'reference'],
@@ -125,6 +130,12 @@ class PostgresAccess implements TableAccess {
     this.#session.hold(statement)
   }
 
+  holdUpdate(update: Sql, cells: readonly Cell[]): void {
+    this.#enter(undefined)
+    this.#session.hold(`WITH written AS (${rendered(update, literal)})
+      SELECT 1 / count(*) FROM written WHERE waybill_cells::text = ${literal(JSON.stringify(cells))}`)
+  }
+
   async ask(statements: readonly Sql[], settings: Settings | undefined, fallback?: string): Promise<Cell[][][]> {
     const session = this.#session
     this.#enter(settings)
@@ -133,7 +144,7 @@ class PostgresAccess implements TableAccess {
     // The caller's role is for the application's tables alone.
     if (settings?.role !== undefined) session.hold("SELECT set_config('role', current_setting('waybill.role'), true)")
     try {
-      return (await Promise.all(asked)).map((rows) => rows.map(([cell]) => [JSON.parse(cell as string)].flat()))
+      return (await Promise.all(asked)).map((rows) => rows.map(([cell]) => cellsOf(cell as string)))
     } catch (fault) {
       const error = sqlState(fault) ? fault : (fault as Error).cause
       if (/^42(703|P01|883|804)/.test(sqlState(error) ?? '')) {
@@ -149,6 +160,7 @@ class PostgresAccess implements TableAccess {
 
   /** Settings are made for each trip, since a rollback may have undone them, and an earlier caller's are emptied. */
   #enter(settings: Settings | undefined): void {
+    if (!settings && !this.#inForce && !this.#known.hasFloats) return
     const emptied = Object.keys(this.#inForce ?? {}).flatMap((name) => (name === 'role' ? [] : [[name, '']]))
     this.#inForce = { ...Object.fromEntries(emptied), ...settings }
     const calls = Object.entries({ ...this.#inForce, ...(this.#known.hasFloats && { extra_float_digits: '3' }) }).map(
