@@ -40,6 +40,8 @@ const main = {
   'postgres-64': {
     ...updates(64, { ...onPostgres, DBOS: 'peers/dbos' }),
     postgres: true,
+    // Single rounds differ by a fifth.
+    rounds: 15,
     lines: [
       rate(
         'Guarded update, PostgreSQL, 64 writers',
