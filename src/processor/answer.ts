@@ -33,7 +33,9 @@ export function answerBatch(
   answer.results = batch.results
   if (answer.ok) affectedBy(batch.changes, answer)
   answer.existing = batch.existing
-  if (answer.dryRun && batch.ok) answer.changes = batch.changes.map(toChange)
+  if (!answer.dryRun || !batch.ok) return answer
+  answer.changes = batch.changes.map(toChange)
+  if (batch.state.events.length > 0) answer.events = batch.state.events
   return answer
 }
 

@@ -42,6 +42,8 @@ export interface Answer {
   proposal?: { id: string }
   /** On a dry run or a proposal. */
   changes?: Change[]
+  /** On a dry run or a proposal, if it would emit any. */
+  events?: { name: string; data: Json }[]
 }
 
 /** Every refusal of an answer, the leading one first. */
@@ -100,4 +102,5 @@ export const answerSchema: JsonSchema = object({
   'existing?': array(refusalSchema),
   'proposal?': object({ id: string() }),
   'changes?': array(changeSchema),
+  'events?': array(object({ name: string(), data: any })),
 })

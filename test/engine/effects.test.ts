@@ -23,7 +23,9 @@ describe.each(stores)('$name', ({ location }) => {
   test('an event is stored with its commit and only then, and two workers deliver it once', async () => {
     const delivered = []
     const { host, store, send, events } = await fresh(({ data }) => delivered.push(data))
-    await send(greet, { mode: 'dryRun' })
+    expect((await send(greet, { mode: 'dryRun' })).events).toEqual([
+      { name: 'mail.send', data: { id: 'p', to: 'p@example.com' } },
+    ])
     await send([greet, person])
     expect(await events()).toEqual([])
     const sent = envelope(greet)

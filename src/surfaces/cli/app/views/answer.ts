@@ -1,7 +1,7 @@
 import { isObject } from '../../../../json/value.ts'
 import type { Answer, CommandResult } from '../../../../protocol/answer.ts'
 import type { View } from '../../text/view.ts'
-import { changesView } from './changes.ts'
+import { changesView, eventsView } from './changes.ts'
 import type { Guards } from './guards.ts'
 import { counted, faint, fewOf, lead } from './words.ts'
 
@@ -21,6 +21,7 @@ export function answerView(answer: Answer, guards: Guards): View {
     return [
       lead('Dry run', 'warning', `: it would change ${size}. Nothing was written.`),
       changesView(changes, guards),
+      eventsView(answer.events),
       old,
     ]
   const id = operation ? faint(`  operation ${operation.id}`) : []
@@ -29,6 +30,7 @@ export function answerView(answer: Answer, guards: Guards): View {
     return [
       lead(word, 'warning', ` as ${proposal?.id}, for a person to accept.`),
       changesView(changes, guards),
+      eventsView(answer.events),
       id,
       old,
     ]

@@ -1,5 +1,5 @@
 import { equal, isObject, type Json, type JsonObject, member } from '../../../../json/value.ts'
-import type { Change } from '../../../../protocol/answer.ts'
+import type { Answer, Change } from '../../../../protocol/answer.ts'
 import type { Span, View } from '../../text/view.ts'
 import type { Guards } from './guards.ts'
 
@@ -47,4 +47,11 @@ function valueText(value: Json): string {
   const text = JSON.stringify(value)
   if (text.length <= longestValue) return text
   return `${text.slice(0, longestValue).toWellFormed()}… (${text.length - longestValue} more characters: see --json)`
+}
+
+/** What would be asked of the outside world. */
+export function eventsView(events: Answer['events'] = []): View {
+  return events.map(({ name, data }) => ({
+    line: [{ text: '! ', tone: 'warning' }, { text: name, tone: 'strong' }, `  ${JSON.stringify(data)}`],
+  }))
 }

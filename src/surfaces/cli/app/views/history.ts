@@ -1,7 +1,7 @@
 import type { CommitSummary, OperationSummary } from '../../../../protocol/commit.ts'
 import type { ProposalSummary } from '../../../../protocol/proposal.ts'
 import type { Tone, View } from '../../text/view.ts'
-import { changesView } from './changes.ts'
+import { changesView, eventsView } from './changes.ts'
 import type { Guards } from './guards.ts'
 import { authorOf, counted, faint, fewOf } from './words.ts'
 
@@ -55,9 +55,7 @@ export function proposalView(proposal: ProposalSummary, guards: Guards): View {
     statusLine(id, status),
     { details: { intent, by: authorOf(proposal), commands: kinds, proposed: createdAt, ...ending } },
     changes.length > 0 ? ['', changesView(changes, guards)] : [],
-    events.map(({ name, data }) => ({
-      line: [{ text: '! ', tone: 'warning' }, { text: name, tone: 'strong' }, `  ${JSON.stringify(data)}`],
-    })),
+    eventsView(events),
   ]
 }
 
