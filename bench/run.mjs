@@ -13,7 +13,7 @@ import { rows } from './rows.mjs'
 
 const usage = `Usage: node bench/run.mjs [ROW...] [--quick] [--profile] [--write]
 
-  ROW        A row, or the start of the names of several: "sqlite" is sqlite-64 and sqlite-1. The default is all.
+  ROW        A row, or the first word of the names of several: "sqlite" is sqlite-64 and sqlite-1. The default is all.
   --quick    Tiny sizes. It shows that the rows work, and its figures mean nothing.
   --profile  Keep CPU profiles of Waybill's side in bench/profiles/ROW, and list the hottest functions.
   --write    Merge the figures into bench/results.json, and regenerate docs/performance.md and its chart.

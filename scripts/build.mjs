@@ -22,7 +22,7 @@ async function writeSchemas() {
   const { record, envelope, error } = (await source('output/envelope-schemas.ts')).envelopeSchemas()
   const { $schema } = record
   const { operationEnvelopeSchema } = await source('protocol/operation.ts')
-  const { answerSchema } = await source('protocol/answer.ts')
+  const { answerSchema } = await source('protocol/answer-schema.ts')
   const schemas = {
     'output-record': record,
     'output-envelope': envelope,

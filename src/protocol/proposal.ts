@@ -1,7 +1,8 @@
 import type { JsonSchema } from '../json/schema.ts'
 import { shape } from '../json/shapes.ts'
 import type { Json, JsonObject } from '../json/value.ts'
-import { type Answer, answerSchema, type Change, changeSchema } from './answer.ts'
+import type { Answer, Change } from './answer.ts'
+import { answerSchema, changeSchema } from './answer-schema.ts'
 import { type Agent, type By, envelopeMembers } from './operation.ts'
 import type { RecordName } from './refusal.ts'
 

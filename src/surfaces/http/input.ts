@@ -68,8 +68,12 @@ function commandInput({ query, body, key }: Sent): JsonObject {
   for (const name of Object.keys(frame)) {
     if (commandBodyMembers.includes(name)) continue
     const near = nearest(name, commandBodyMembers)
-    const advice = /^dry.?run$/i.test(name) ? previewAdvice : near ? `Did you mean "${near}"?` : expected
-    throw refused('envelope-schema', toPointer([name]), `The body has no member ${quoted(name)}. ${advice}`)
+    const advice = /^dry.?run$/i.test(name)
+      ? previewAdvice
+      : near
+        ? `Did you mean "${near}"?`
+        : `${expected} The operation's id is the Idempotency-Key header.`
+    throw refused('envelope-schema', toPointer([name]), `${quoted(name)} does not belong in the body. ${advice}`)
   }
   const { command, ...framing } = frame
   if (!isObject(command)) throw refused('envelope-schema', '/command', expected)
