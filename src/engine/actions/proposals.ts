@@ -38,7 +38,7 @@ import { actingAs, checkWriter, judge } from '../operation.ts'
 import { outcomeOf } from '../outcome.ts'
 import type { Reading } from '../reading.ts'
 import { makes, Proposal, stale } from '../review/proposal.ts'
-import { proposals } from '../review/proposal-records.ts'
+import { appOf, proposals } from '../review/proposal-records.ts'
 import { send } from './writes.ts'
 
 export interface ProposalListInput extends Paged {
@@ -177,11 +177,10 @@ const write: Action<{ body: Json }> = {
       revision: (before?.revision ?? null) as number | null,
       hash: before && digestOf(before),
     }))
-    const app = by.app ?? (by.agent && [by.agent.name, by.agent.version ?? []].flat().join(' '))
     const file = {
       operationId,
       intent,
-      by: { ...by, app },
+      by: { ...by, app: appOf(by) },
       base: { version: base ?? (version as string), records },
       commands: sent.commands,
       dryRun: answer,

@@ -7,7 +7,7 @@ import { toolName } from '../../define/names.ts'
 import { flawInValue } from '../../json/parse.ts'
 import { type JsonSchema, placedAt } from '../../json/schema.ts'
 import { shape } from '../../json/shapes.ts'
-import { isObject, type Json, type JsonObject } from '../../json/value.ts'
+import { copy, isObject, type Json, type JsonObject } from '../../json/value.ts'
 import type { Format } from '../../output/format.ts'
 import { admit, asEnvelopeRefusal, isEnvelope } from '../../processor/admit.ts'
 import { refuseWhole } from '../../processor/answer.ts'
@@ -19,7 +19,7 @@ import type { Caller } from '../../protocol/caller.ts'
 import { WaybillError } from '../../protocol/failure.ts'
 import { envelopeFormat, envelopeMembers } from '../../protocol/operation.ts'
 import type { Outcome } from '../../protocol/outcome.ts'
-import { refusal } from '../../protocol/refusal.ts'
+import { type Refusal, refusal } from '../../protocol/refusal.ts'
 import { plainSchema } from '../../protocol/schema.ts'
 import { type Action, type ActionContext, builtInFormat, inputOf } from '../action.ts'
 import { type Operation, submit } from '../operation.ts'
@@ -131,6 +131,23 @@ const commandInput = inputOf(() => ({
 }))
 const commandInputKeys = new Set(['commands', 'operationId', 'mode', 'intent', 'target', 'person', 'agent'])
 
+/** Whether all of an input goes into an envelope, whose own checks then cover it. */
+function isFramed(input: CommandInput): boolean {
+  const { commands, operationId } = input
+  return (
+    operationId !== undefined &&
+    Array.isArray(commands) &&
+    commands.every(isObject) &&
+    Object.keys(input).every((key) => commandInputKeys.has(key))
+  )
+}
+
+async function checkFraming(input: CommandInput, depth: number): Promise<Refusal[] | undefined> {
+  const flaw = flawInValue(input, depth)
+  if (flaw) return [refusal(flaw.code, flaw.pointer, flaw.message)]
+  return (await conform(copy(input) as Json, { schema: commandInput })).refusals?.map(asEnvelopeRefusal)
+}
+
 export function commandAction(model: Model, command: Command, answer: Format): Action<CommandInput> {
   const { kind, on, builtIn } = command
   let members: JsonSchema | undefined
@@ -165,20 +182,7 @@ export function commandAction(model: Model, command: Command, answer: Format): A
     },
     async run(input, context) {
       const { commands, operationId, mode = 'apply' } = input
-      // The envelope's own checks cover the members that go into it.
-      const plain =
-        operationId !== undefined &&
-        Array.isArray(commands) &&
-        commands.every(isObject) &&
-        Object.keys(input).every((key) => commandInputKeys.has(key))
-      const flaw = plain ? undefined : flawInValue(input, model.limits.depth)
-      const refusals = plain
-        ? undefined
-        : flaw
-          ? [refusal(flaw.code, flaw.pointer, flaw.message)]
-          : (await conform(JSON.parse(JSON.stringify(input)), { schema: commandInput })).refusals?.map(
-              asEnvelopeRefusal,
-            )
+      const refusals = isFramed(input) ? undefined : await checkFraming(input, model.limits.depth)
       if (refusals)
         return outcomeOf(model, {
           answer: refuseWhole({ mode: mode === 'apply' || mode === 'propose' ? mode : 'dryRun' }, true, refusals),

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../json/value.ts'
 import { newId } from '../../processor/batch-state.ts'
 import type { Answer, AnswerTarget, Change } from '../../protocol/answer.ts'
 import type { Caller } from '../../protocol/caller.ts'
+import type { By } from '../../protocol/operation.ts'
 import type { ProposalSummary } from '../../protocol/proposal.ts'
 import { timeText } from '../entry.ts'
 import type { Draft, Ledger } from '../ledger.ts'
@@ -36,6 +37,11 @@ export const proposalBodies = new OwnCollection<ProposalBody>('proposal_bodies')
 
 const defaultDays = 14
 
+/** A proposal's application is its envelope's, or else its agent's name and version (OpenEik 4.3.2). */
+export function appOf({ app, agent }: Pick<By, 'app' | 'agent'>): string | undefined {
+  return app ?? (agent && [agent.name, agent.version ?? []].flat().join(' '))
+}
+
 export function stageProposal(
   ledger: Ledger,
   draft: Draft,
@@ -60,7 +66,7 @@ export function stageProposal(
         person: draft.person,
         agent,
         client,
-        app: app ?? (agent && [agent.name, agent.version ?? []].flat().join(' ')),
+        app: appOf({ app, agent }),
         intent,
         operation: { id: operationId, digest },
         base: base ?? (version as string),
